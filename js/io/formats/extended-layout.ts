@@ -1,5 +1,5 @@
 // How sparse, quantized and packed tensors are kept in safetensors: as plain arrays, and a description in the metadata.
-// docs/files-and-models.md specifies the layout. Files of every released version must stay readable.
+// docs/files.md specifies the layout. Files of every released version must stay readable.
 import { ArgumentError, type BlockLayout, BlockSparseTensor, CooTensor, CsrTensor, type DType } from '../../index.js';
 import { type QuantizedFormat, QuantizedTensor, scope, type SparseTensor, Tensor } from '../../index.js';
 import { utf8 } from '../../support/bytes.js';
