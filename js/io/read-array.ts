@@ -93,7 +93,7 @@ async function readQuantized(reader: ByteReader, array: StoredArray, format: Qua
 
 /** A Fortran-order array is its transpose in C order. */
 async function readColumnMajor(reader: ByteReader, array: StoredArray, dtype: DType, format?: QuantizeFormat) {
-  const transposed = await readDense(reader, { ...array, shape: array.shape.toReversed() }, dtype);
+  const transposed = await readDense(reader, { ...array, shape: [...array.shape].reverse() }, dtype);
   try {
     const convert = () => {
       const view = transposed.permute([...array.shape.keys()].reverse());

@@ -94,7 +94,7 @@ const fromRows = factory('matrix', [listOf(list, 'rows')('rows')], [], (rows, ty
 export const matrix: (...rows: Row[] | [...Row[], DType | FactoryOptions]) => Tensor = named(
   'matrix',
   (...args: unknown[]) => {
-    const count = args.findLastIndex((arg) => typeof arg !== 'string' && !isPlainObject(arg)) + 1;
+    const count = args.map((arg) => typeof arg === 'string' || isPlainObject(arg)).lastIndexOf(false) + 1;
     return fromRows(args.slice(0, count), ...args.slice(count));
   },
 );

@@ -29,7 +29,7 @@ export function whyNotRelaxed({ relaxedSimd }: ReadyOptions): string | undefined
 /** The name of the fastest build in this package that the engine can run. Threads gain more than relaxed SIMD. */
 export function chooseBuild(options: ReadyOptions, threaded: boolean): string {
   if (!supports(I8X16_SWIZZLE)) {
-    throw new InitError('ready: this engine lacks WebAssembly SIMD (Chrome 95, Firefox 100 and Safari 16.4 have it)');
+    throw new InitError('ready: this engine lacks WebAssembly SIMD (Chrome 100, Firefox 100 and Safari 16.4 have it)');
   }
   const instructionSets = whyNotRelaxed(options) ? ['simd128'] : ['relaxed', 'simd128'];
   const suffixes = threaded ? ['-threads', ''] : ['', '-threads'];
