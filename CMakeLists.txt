@@ -4,6 +4,8 @@ project(fourlane LANGUAGES CXX)
 
 option(FOURLANE_RELAXED "Use relaxed SIMD" OFF)
 option(FOURLANE_THREADS "Share the memory with worker threads" OFF)
+set(FOURLANE_EXTENSION "" CACHE STRING "The folder of src/extensions to build in place of the core")
+set(FOURLANE_INCLUDES "" CACHE STRING "The headers of the libraries that the extension uses")
 set(FOURLANE_SANITIZE "" CACHE STRING "Sanitizers of the native build, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -13,6 +15,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
+list(FILTER sources EXCLUDE REGEX ^src/extensions/)
 
 include_directories(src)
 # No contraction: the compiler must not choose where a multiply and an add round once.
@@ -34,6 +37,12 @@ if(NOT EMSCRIPTEN)
   target_link_libraries(fourlane_core PUBLIC Threads::Threads)
   enable_testing()
   add_subdirectory(tests/native)
+  return()
+endif()
+
+include(src/extensions/extensions.cmake)
+if(FOURLANE_EXTENSION)
+  add_subdirectory(src/extensions/${FOURLANE_EXTENSION})
   return()
 endif()
 
@@ -96,9 +105,10 @@ target_link_options(fourlane PRIVATE
   -sIMPORTED_MEMORY
   # TextDecoder refuses shared memory.
   -sTEXTDECODER=0
-  -sSTACK_SIZE=1MB
+  -sSTACK_SIZE=${core_stack_bytes}
   # An overflow of the stack then traps, instead of overwriting static data.
   -Wl,--stack-first
+  -Wl,--global-base=${core_data_start}
   -sINITIAL_MEMORY=2MB
   -sMAXIMUM_MEMORY=4GB
   -sALLOW_MEMORY_GROWTH

@@ -1,4 +1,5 @@
 import { anyWeight } from './functional/weights.js';
+import { registerExtension } from './runtime/extensions.js';
 import { invoke } from './runtime/invoke.js';
 import { flag, fraction, guarded, integer, kind, listOf, numberKind, refuse } from './runtime/parameters.js';
 import { checkArgument, checkNoSurplus, checkOptions } from './runtime/rules.js';
@@ -6,6 +7,7 @@ import { signature } from './runtime/signature.js';
 import { isPlainObject, show, tagOf } from './runtime/values.js';
 import { tensor, tensors } from './tensor/operation.js';
 import { random } from './tensor/random.js';
+import { describe } from './tensor/tensor.js';
 
 /** @internal What the other entries need beyond the public API. Importing the modules would bundle a second runtime. */
 export const internals = {
@@ -13,6 +15,7 @@ export const internals = {
   checkArgument,
   checkNoSurplus,
   checkOptions,
+  describe,
   flag,
   fraction,
   guarded,
@@ -24,6 +27,7 @@ export const internals = {
   numberKind,
   random,
   refuse,
+  registerExtension,
   show,
   signature,
   tagOf,

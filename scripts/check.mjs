@@ -1,21 +1,24 @@
 // node scripts/check.mjs <group or step>…
 // Runs checks from lib/steps.mjs with all that they need, each step once, and goes on after a failure.
+import { compile } from './lib/compile.mjs';
 import { ensureDependencies } from './lib/dependencies.mjs';
 import { limit } from './lib/limit.mjs';
 import { main, say } from './lib/process.mjs';
-import { BUILDS } from './lib/project.mjs';
+import { BUILDS, EXTENSIONS } from './lib/project.mjs';
 import { GROUPS, STEPS } from './lib/steps.mjs';
 
-/** Adds the step that writes dist/ with every build that the chosen steps need. */
+/** Adds the step that writes dist/ with every build that the chosen steps need, and with the extensions. */
 function withBundle(chosen) {
   const builds = BUILDS.filter((build) => chosen.some((name) => STEPS[name].builds?.includes(build)));
   // Tests pack dist/, so its typings must not change under them.
   const typings = chosen.some((name) => STEPS[name].needs?.includes('typings')) ? ['typings'] : [];
+  const extensions = Object.keys(EXTENSIONS);
+  const compiles = extensions.map((name) => [`compile:${name}`, { run: (options) => compile(name, options) }]);
   const bundle = {
-    needs: [...builds.map((build) => `compile:${build}`), ...typings],
-    run: async () => (await import('./lib/bundle.mjs')).bundle(builds),
+    needs: [...[...builds, ...extensions].map((name) => `compile:${name}`), ...typings],
+    run: async () => (await import('./lib/bundle.mjs')).bundle(builds, extensions),
   };
-  return { ...STEPS, bundle };
+  return { ...STEPS, ...Object.fromEntries(compiles), bundle };
 }
 
 async function runSteps(chosen) {

@@ -1,6 +1,7 @@
 import { VERSION } from 'fourlane:packaged';
 import { InitError } from '../errors.js';
 import { attachCore } from './core.js';
+import { loadExtensions } from './extensions.js';
 import { loadBinary, loadChosenBinary } from './loader/binary.js';
 import type { Binary } from './loader/binary.js';
 import { chooseBuild, chooseThreads, whyNotRelaxed } from './loader/choice.js';
@@ -26,6 +27,7 @@ export interface Info {
 interface Running {
   options: ReadyOptions;
   binary: Binary;
+  memory: WebAssembly.Memory;
   threads: number;
   notes: string[];
 }
@@ -62,7 +64,12 @@ async function start(options: ReadyOptions): Promise<Running> {
     notes.push(`Relaxed SIMD is off: ${fixed ? absent : (whyNotRelaxed(options) ?? `${absent} it`)}.`);
   }
 
-  const { core, exports } = await instantiate(binary.module, memory);
+  // Before the workers start, so that a failure leaves nothing running.
+  const [{ core, exports }, startExtensions] = await Promise.all([
+    instantiate(binary.module, memory),
+    loadExtensions(options, binary.threaded),
+  ]);
+  await startExtensions(memory);
   if (threads > 1) {
     try {
       await startWorkers(exports, binary.module, memory, threads);
@@ -71,7 +78,7 @@ async function start(options: ReadyOptions): Promise<Running> {
     }
   }
   attachCore(core, memory, { trackLeaks: options.trackLeaks ?? false });
-  return { options, binary, threads, notes };
+  return { options, binary, memory, threads, notes };
 }
 
 /** An option agrees if it asks for what is running, or for what the first call asked. */
@@ -95,8 +102,18 @@ async function checkAgreement(options: ReadyOptions, { options: first, binary, t
   }
 }
 
+/** Loads for the entries imported since the last call. Where this one names no binary, what earlier ones said holds. */
+async function extend({ wasm, extensions }: ReadyOptions, { options, binary, memory }: Running): Promise<void> {
+  const sources = { wasm: typeof wasm === 'function' ? wasm : options.wasm, extensions: { ...options.extensions } };
+  for (const [entry, source] of Object.entries(extensions!)) if (source) sources.extensions[entry] = source;
+  const startExtensions = await loadExtensions(sources, binary.threaded);
+  await startExtensions(memory);
+  options.extensions = sources.extensions;
+}
+
 /**
  * Loads the fastest build that this engine can run, and starts its threads. Await it before any other call.
+ * It also loads the binaries of the imported entries that have their own; after a later `import()`, call it again.
  * It may be called again, also after a failure; options that conflict with the running library reject.
  *
  * @throws {@link InitError} if the binary cannot be fetched or run. The message gives its address and the cure.
@@ -105,8 +122,12 @@ export async function ready(options?: ReadyOptions): Promise<void> {
   const checked = checkedOptions(options);
   // Calls take turns, so each one meets a library that is either running or not.
   const call = lastCall.then(async () => {
-    if (running) await checkAgreement(checked, running);
-    else running = await start(checked);
+    if (running) {
+      await checkAgreement(checked, running);
+      await extend(checked, running);
+    } else {
+      running = await start(checked);
+    }
   });
   lastCall = call.catch(() => undefined);
   return call;

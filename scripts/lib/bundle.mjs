@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
 import { checkOneGlueServes, labelledBinary, packagedModule } from './packaged.mjs';
-import { ENTRIES, inRoot, manifest } from './project.mjs';
+import { binariesOf, ENTRIES, EXTENSIONS, inRoot, manifest } from './project.mjs';
+import { noticeOf } from './toolchain.mjs';
 
 const source = (path) => inRoot('js', `${path}.ts`);
 
@@ -30,11 +31,13 @@ const nodeVariants = {
   },
 };
 
-function copyBinaries(builds) {
+function copyBinaries(builds, extensions) {
   mkdirSync(inRoot('dist/wasm'), { recursive: true });
-  for (const name of builds) {
+  for (const name of [...builds, ...extensions]) {
     if (!existsSync(inRoot('build', name, 'fourlane.wasm'))) throw new Error(`The ${name} build is not compiled.`);
-    writeFileSync(inRoot('dist/wasm', `fourlane-${name}.wasm`), labelledBinary(name));
+    for (const label of binariesOf(name)) {
+      writeFileSync(inRoot('dist/wasm', `fourlane-${label}.wasm`), labelledBinary(name, label));
+    }
   }
   checkOneGlueServes(builds);
 }
@@ -49,18 +52,19 @@ function writeNodeModules(metafile) {
   }
 }
 
-/** The web entries hold their dependencies' code, so that they need no bundler; its licences go with it. */
+/** The web entries and the extensions' binaries hold other people's code; its licences go with it. */
 function writeLicences() {
   const texts = Object.keys(manifest.dependencies).map(
     (name) => `${name}\n\n${readFileSync(inRoot('node_modules', name, 'LICENSE'), 'utf8')}`,
   );
-  writeFileSync(inRoot('dist/web/LICENSES.txt'), texts.join('\n\n'));
+  const libraries = new Set(Object.values(EXTENSIONS).flatMap(({ libraries }) => libraries));
+  writeFileSync(inRoot('dist/web/LICENSES.txt'), [...texts, ...[...libraries].map(noticeOf)].join('\n\n'));
 }
 
-/** Writes dist/web, dist/node and dist/wasm for these compiled builds. */
-export async function bundle(builds) {
+/** Writes dist/web, dist/node and dist/wasm for these compiled builds and extensions. */
+export async function bundle(builds, extensions = []) {
   for (const folder of ['web', 'node', 'wasm']) rmSync(inRoot('dist', folder), { recursive: true, force: true });
-  copyBinaries(builds);
+  copyBinaries(builds, extensions);
   const common = { absWorkingDir: inRoot(), bundle: true, target: 'es2022', logLevel: 'error' };
   const forWeb = { ...common, outdir: 'dist/web', format: 'esm', minify: true };
   await build({ ...forWeb, format: 'iife', entryPoints: [source('runtime/loader/worker')] });
@@ -73,7 +77,7 @@ export async function bundle(builds) {
       ...forWeb,
       entryPoints,
       metafile: true,
-      plugins: [shareEntries('.js'), packagedModule('web', builds, worker)],
+      plugins: [shareEntries('.js'), packagedModule('web', builds, extensions, worker)],
     }),
     build({
       ...common,
@@ -82,13 +86,12 @@ export async function bundle(builds) {
       outExtension: { '.js': '.cjs' },
       platform: 'node',
       external: Object.keys(manifest.dependencies),
-      plugins: [shareEntries('.cjs'), nodeVariants, packagedModule('node', builds, worker)],
+      plugins: [shareEntries('.cjs'), nodeVariants, packagedModule('node', builds, extensions, worker)],
     }),
   ]);
-  writeFileSync(
-    inRoot('dist/web/package.json'),
-    '{ "type": "module", "sideEffects": ["./index.js", "./worker.js"] }\n',
-  );
+  // Importing an extension's entry is what has `ready` load its binary.
+  const sideEffects = ['index', 'worker', ...Object.keys(EXTENSIONS)].map((name) => `./${name}.js`);
+  writeFileSync(inRoot('dist/web/package.json'), `${JSON.stringify({ type: 'module', sideEffects })}\n`);
   writeLicences();
   writeNodeModules(web.metafile);
 }

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { run, say, which } from './process.mjs';
-import { inRoot } from './project.mjs';
-import { findToolchain } from './toolchain.mjs';
+import { EXTENSIONS, inRoot } from './project.mjs';
+import { findLibrary, findToolchain } from './toolchain.mjs';
 
 /** Configures build/<name>/, unless it is already configured by this very command, and brings it up to date. */
 export async function cmakeBuild(name, { launcher = [], definitions, target = 'fourlane', env, quiet }) {
@@ -28,10 +28,16 @@ export async function cmakeBuild(name, { launcher = [], definitions, target = 'f
   return folder;
 }
 
-/** Compiles the core into build/<name>/fourlane.wasm, beside its glue, fourlane.js. */
+/** The folders of the headers that an extension includes. */
+export const includesOf = (extension) => Promise.all(EXTENSIONS[extension].libraries.map(findLibrary));
+
+/** Compiles an extension or a build of the core into build/<name>/fourlane.wasm. The core's glue is fourlane.js. */
 export async function compile(name, { quiet = false } = {}) {
   const env = await findToolchain();
   if (!quiet) say(`Compiling the ${name} build`);
-  const definitions = { FOURLANE_RELAXED: name.startsWith('relaxed'), FOURLANE_THREADS: name.endsWith('-threads') };
+  const definitions =
+    name in EXTENSIONS
+      ? { FOURLANE_EXTENSION: name, FOURLANE_INCLUDES: (await includesOf(name)).join(';') }
+      : { FOURLANE_RELAXED: name.startsWith('relaxed'), FOURLANE_THREADS: name.endsWith('-threads') };
   await cmakeBuild(name, { launcher: [which('emcmake', env)], definitions, env, quiet });
 }

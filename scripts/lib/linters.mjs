@@ -3,9 +3,10 @@ import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { condaEnvironment, findConda } from './cache.mjs';
+import { includesOf } from './compile.mjs';
 import { limit } from './limit.mjs';
 import { outputOf, run, which } from './process.mjs';
-import { inRoot } from './project.mjs';
+import { EXTENSIONS, inRoot } from './project.mjs';
 import { findToolchain } from './toolchain.mjs';
 
 const CLANG_TOOLS = 'clang-tools=21.1.8';
@@ -44,7 +45,9 @@ async function tidyFlags() {
   const emscripten = ask('--cflags', ...features).replace(/-mllvm \S+/g, '');
   // conda-forge's clang-tidy comes without the compiler's own headers.
   const native = ['-std=c++20', '-Isrc', '-DFOURLANE_THREADS=1', `-resource-dir=${ask('-print-resource-dir')}`];
-  return { native, wasm: [...native, ...emscripten.trim().split(/\s+/), ...features] };
+  const includes = (await Promise.all(Object.keys(EXTENSIONS).map(includesOf))).flat();
+  const libraries = includes.flatMap((folder) => ['-isystem', folder]);
+  return { native, wasm: [...native, ...emscripten.trim().split(/\s+/), ...features, ...libraries] };
 }
 
 /**

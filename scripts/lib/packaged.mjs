@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { inRoot, manifest } from './project.mjs';
+import { binariesOf, EXTENSIONS, inRoot, manifest } from './project.mjs';
 
 const compiled = (name, file) => inRoot('build', name, file);
 
@@ -26,10 +26,20 @@ export function checkOneGlueServes([first, ...others]) {
   }
 }
 
-/** A binary with a custom section that tells the loader its version and build. */
-export function labelledBinary(name) {
-  const section = Buffer.from(`\x08fourlane${manifest.version} ${name}`);
-  return Buffer.concat([readFileSync(compiled(name, 'fourlane.wasm')), Buffer.from([0, section.length]), section]);
+/** An extension runs on one thread, so the same code serves a shared memory. Only its import's flags must say so. */
+function withSharedMemory(binary) {
+  const [HAS_MAXIMUM, SHARED] = [1, 2];
+  const memoryImport = '\x03env\x06memory\x02';
+  const flags = binary.indexOf(memoryImport + String.fromCharCode(HAS_MAXIMUM)) + memoryImport.length;
+  if (flags < memoryImport.length) throw new Error('An extension does not import a memory with a maximum.');
+  return binary.with(flags, HAS_MAXIMUM | SHARED);
+}
+
+/** The binary `label` of what was compiled as `name`, with a custom section that tells the loader which it is. */
+export function labelledBinary(name, label) {
+  const binary = readFileSync(compiled(name, 'fourlane.wasm'));
+  const section = Buffer.from(`\x08fourlane${manifest.version} ${label}`);
+  return Buffer.concat([label === name ? binary : withSharedMemory(binary), Buffer.from([0, section.length]), section]);
 }
 
 // Each address is a literal, and only of a file that exists: bundlers and file tracers copy what these name.
@@ -39,8 +49,9 @@ const ADDRESS = {
 };
 
 /** The esbuild plugin behind js/runtime/loader/packaged.d.ts. */
-export function packagedModule(platform, builds, workerSource) {
-  const binaries = builds.map((name) => `'${name}': () => ${ADDRESS[platform](`../wasm/fourlane-${name}.wasm`)}`);
+export function packagedModule(platform, builds, extensions, workerSource) {
+  const row = (label) => `'${label}': () => ${ADDRESS[platform](`../wasm/fourlane-${label}.wasm`)}`;
+  const binaries = (names) => `export const BINARIES = { ${names.flatMap(binariesOf).map(row).join(', ')} };`;
   // The glue ends in a UMD footer, whose `module` and `define` would mislead an application's bundler.
   const glue = readFileSync(compiled(builds[0], 'fourlane.js'), 'utf8').replace(/if \(typeof exports ===[^]*$/, '');
   // Inside a function, it does nothing when the package is imported.
@@ -48,13 +59,18 @@ export function packagedModule(platform, builds, workerSource) {
     function lazily(settings) { ${glue}; return createCore(settings); }
     export { lazily as createCore };
     export const VERSION = '${manifest.version}';
-    export const BINARIES = { ${binaries.join(', ')} };
+    ${binaries(builds)}
+    export const EXTENSIONS = ${JSON.stringify(Object.keys(EXTENSIONS))};
     export const WORKER_SOURCE = ${JSON.stringify(workerSource)};`;
   return {
     name: 'packaged',
     setup(bundler) {
-      bundler.onResolve({ filter: /^fourlane:packaged$/ }, () => ({ path: 'packaged', namespace: 'fourlane' }));
-      bundler.onLoad({ filter: /./, namespace: 'fourlane' }, () => ({ contents }));
+      bundler.onResolve({ filter: /^fourlane:/ }, ({ path }) => ({ path: path.split(':')[1], namespace: 'fourlane' }));
+      bundler.onLoad({ filter: /^packaged$/, namespace: 'fourlane' }, () => ({ contents }));
+      // An extension's addresses go into its own entry, so that a bundler copies its files only where that is imported.
+      bundler.onLoad({ filter: /^binaries\//, namespace: 'fourlane' }, ({ path }) => ({
+        contents: binaries(extensions.filter((name) => path === `binaries/${name}`)),
+      }));
     },
   };
 }

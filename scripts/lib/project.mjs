@@ -11,5 +11,19 @@ export const manifest = JSON.parse(readFileSync(inRoot('package.json'), 'utf8'))
 
 export const BUILDS = ['simd128', 'relaxed', 'simd128-threads', 'relaxed-threads'];
 
+/**
+ * The entries that have a binary of their own, from src/extensions/<name>, and their TypeScript in js/<name>.
+ * `libraries` names those of toolchain.mjs that the C++ includes. `budget` is in size.mjs's bytes.
+ */
+export const EXTENSIONS = {
+  linalg: { libraries: ['eigen'], budget: 130_000 },
+};
+
+/** The files in dist/wasm that a compiled build or extension becomes, by the name in each one's label. */
+export const binariesOf = (name) => (name in EXTENSIONS ? [name, `${name}-threads`] : [name]);
+
 /** Each entry's name in dist/, and its source under js/ without the extension. */
-export const ENTRIES = { index: 'index', io: 'io/index', nn: 'nn/index', models: 'models/index' };
+export const ENTRIES = {
+  index: 'index',
+  ...Object.fromEntries(['io', 'nn', 'models', ...Object.keys(EXTENSIONS)].map((name) => [name, `${name}/index`])),
+};

@@ -1,22 +1,41 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { BUILDS, ENTRIES, inRoot } from './project.mjs';
+import { binariesOf, BUILDS, ENTRIES, EXTENSIONS, inRoot } from './project.mjs';
 
-const BUDGET_BYTES = 200_000;
+/** The most that a page may fetch for each entry, in bytes at gzip -9. The others come on top of `index`. */
+const BUDGETS = {
+  index: 200_000,
+  io: 25_000,
+  nn: 10_000,
+  models: 60_000,
+  ...Object.fromEntries(Object.entries(EXTENSIONS).map(([name, { budget }]) => [name, budget])),
+};
 
 const gzipped = (path) => gzipSync(readFileSync(inRoot('dist', path)), { level: 9 }).length;
-const row = (label, bytes) => `${bytes.toLocaleString('en').padStart(9)}  ${label}`;
+const shown = (bytes) => bytes.toLocaleString('en');
+const row = (label, bytes) => `${shown(bytes).padStart(9)}  ${label}`;
 
-/** A table of the download sizes. Throws if the most that a page fetches for the `fourlane` entry is over budget. */
+/** A page fetches all of an entry's scripts, and one of its binaries. */
+function downloadOf(entry) {
+  const labels = entry === 'index' ? BUILDS : entry in EXTENSIONS ? binariesOf(entry) : [];
+  const binaries = labels.map((label) => `wasm/fourlane-${label}.wasm`);
+  const scripts = [entry, ...(entry === 'index' ? ['worker'] : [])].map((name) => `web/${name}.js`);
+  const bytes = scripts.reduce((sum, path) => sum + gzipped(path), Math.max(0, ...binaries.map(gzipped)));
+  return { entry, files: [...binaries, ...scripts], bytes, budget: BUDGETS[entry] ?? 0 };
+}
+
+/** A table of the download sizes. Throws if an entry is over its budget, or has none. */
 export function checkSize() {
-  const binaries = BUILDS.map((name) => `wasm/fourlane-${name}.wasm`);
-  const scripts = ['worker', ...Object.keys(ENTRIES)].map((name) => `web/${name}.js`);
-  const total = Math.max(...binaries.map(gzipped)) + gzipped('web/index.js') + gzipped('web/worker.js');
+  const downloads = Object.keys(ENTRIES).map(downloadOf);
   const table = [
     'Bytes at gzip -9:',
-    ...[...binaries, ...scripts].map((path) => row(path, gzipped(path))),
-    row(`the largest binary, index.js (with the glue) and worker.js, of ${BUDGET_BYTES.toLocaleString('en')}`, total),
-  ].join('\n');
-  if (total > BUDGET_BYTES) throw new Error(`${table}\nThe download is ${total - BUDGET_BYTES} bytes over budget.`);
-  return `${table}\n`;
+    ...downloads.flatMap(({ files }) => files.map((path) => row(path, gzipped(path)))),
+    "Each entry's scripts and its largest binary:",
+    ...downloads.map(({ entry, bytes, budget }) => row(`${entry}, of ${shown(budget)}`, bytes)),
+  ];
+  const excesses = downloads
+    .filter(({ bytes, budget }) => bytes > budget)
+    .map(({ entry, bytes, budget }) => `${entry} is ${shown(bytes - budget)} bytes over budget.`);
+  if (excesses.length > 0) throw new Error([...table, ...excesses].join('\n'));
+  return `${table.join('\n')}\n`;
 }

@@ -8,6 +8,17 @@ const EMSDK_REPOSITORY = 'https://github.com/emscripten-core/emsdk.git';
 // conda-forge's Emscripten pins Binaryen 117, which lacks options that it passes at -O3.
 const BINARYEN = '121';
 
+/** The libraries of headers that extensions include. `proof` is one of the headers. */
+const LIBRARIES = {
+  eigen: {
+    version: '5.0.1',
+    repository: 'https://gitlab.com/libeigen/eigen.git',
+    licence: 'the Mozilla Public License 2.0 (https://mozilla.org/MPL/2.0/)',
+    inConda: 'include/eigen3',
+    proof: 'Eigen/Core',
+  },
+};
+
 /** The environment as it is, if its `emcc` is recent enough. */
 function fromPath() {
   const emcc = which('emcc');
@@ -39,6 +50,30 @@ async function fromEmsdk() {
   });
   const nodes = readdirSync(join(emsdk, 'node')).map((version) => join(emsdk, 'node', version, 'bin'));
   return { ...withPath(join(emsdk, 'upstream', 'emscripten'), ...nodes), EM_CONFIG: join(emsdk, '.emscripten') };
+}
+
+async function installLibrary(name) {
+  const { version, repository, inConda, proof } = LIBRARIES[name];
+  if (findConda() || existsSync(join(toolsFolder, `${name}-${version}`))) {
+    return join(await condaEnvironment([`${name}=${version}`], join(inConda, proof)), inConda);
+  }
+  return cached(`${name}-source-${version}`, proof, (folder) =>
+    run('git', ['clone', '--quiet', '--depth=1', `--branch=${version}`, repository, folder]),
+  );
+}
+
+/** What the package says of a library that it holds in compiled form. */
+export function noticeOf(name) {
+  const { version, licence, repository } = LIBRARIES[name];
+  return `${name} ${version}\n\nCompiled, unchanged, into ../wasm under ${licence}.\nIts source is at ${repository}\n`;
+}
+
+const libraries = new Map();
+
+/** The folder that holds a library's headers, installing it if need be. */
+export function findLibrary(name) {
+  if (!libraries.has(name)) libraries.set(name, installLibrary(name));
+  return libraries.get(name);
 }
 
 let toolchain;

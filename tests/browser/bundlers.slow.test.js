@@ -2,7 +2,7 @@ const { cpSync } = require('node:fs');
 const { join } = require('node:path');
 const { importModule } = require('../support');
 const { root } = require('../support/packed');
-const { COMPUTED, STRICT_POLICY, browserApp, pageFor } = require('./pages');
+const { COMPUTED, SOLVED, STRICT_POLICY, browserApp, pageFor } = require('./pages');
 
 const app = browserApp();
 const HOSTS = [
@@ -28,7 +28,7 @@ const BUNDLERS = {
       webpack(options, (error, result) => (error ? reject(error) : resolve(result)));
     });
     const { errors, warnings } = stats.toJson({ all: false, errors: true, warnings: true });
-    // The hints on size add up the four binaries, of which a page fetches one.
+    // The hints on size add up all binaries, of which a page fetches one for each entry.
     const complaints = [...errors, ...warnings].filter(({ message }) => !/size limit|performance/.test(message));
     expect(complaints).toEqual([]);
     app.write({ [`${folder}/index.html`]: pageFor('main.js') });
@@ -52,6 +52,12 @@ describe.each(Object.keys(BUNDLERS))('built by %s', (name) => {
     expect(result.binaries).toHaveLength(1);
   });
 
+  test.each(HOSTS)("with an entry's own binary, %s", async (_, isolated, threads) => {
+    const result = await app.visit(`${await app.serve(name, { isolated })}?solve`);
+    expect(result).toMatchObject({ ...SOLVED, threads });
+    expect(result.binaries.slice(1)).toEqual([isolated ? 'fourlane-linalg-threads.wasm' : 'fourlane-linalg.wasm']);
+  });
+
   // Such a policy forbids a worker from a blob, and esbuild does not emit the worker's file.
   test('under a content security policy', async () => {
     const result = await app.visit(await app.serve(name, { isolated: true, headers: STRICT_POLICY }));
@@ -70,6 +76,7 @@ test.each(HOSTS)("Vite's development server, %s", async (_, isolated, threads) =
   try {
     await server.listen();
     expect(await app.visit(server.resolvedUrls.local[0])).toMatchObject({ ...COMPUTED, threads });
+    expect(await app.visit(`${server.resolvedUrls.local[0]}?solve`)).toMatchObject({ ...SOLVED, threads });
   } finally {
     await server.close();
   }

@@ -1,5 +1,5 @@
 const { readFileSync } = require('node:fs');
-const { COMPUTED, STRICT_POLICY, browserApp } = require('./pages');
+const { COMPUTED, SOLVED, STRICT_POLICY, browserApp } = require('./pages');
 
 const app = browserApp();
 const BINARY = 'node_modules/fourlane/dist/wasm/fourlane-simd128.wasm';
@@ -34,6 +34,20 @@ test('the other entries need no bundler either, and share the runtime', async ()
   expect(result).toMatchObject({ values: [0, 2], shared: true, load: 'function' });
 });
 
+const IMPORT_LINALG = "const linalg = await import('/node_modules/fourlane/dist/web/linalg.js');";
+
+test('an entry that is imported later has its binary fetched by the next ready, and only then', async () => {
+  const result = await app.visitScript(
+    `await fourlane.ready();
+     ${IMPORT_LINALG}
+     const early = await (async () => linalg.solve())().catch(({ name }) => name);
+     return { early, ...(await solve(fourlane, linalg)) };`,
+    { headers: STRICT_POLICY },
+  );
+  const binaries = [`fourlane-${result.simd}.wasm`, 'fourlane-linalg.wasm'];
+  expect(result).toMatchObject({ ...SOLVED, early: 'InitError', binaries });
+});
+
 test('it runs under a content security policy', async () => {
   expect(await app.visitScript('return compute(fourlane);', { headers: STRICT_POLICY })).toMatchObject(COMPUTED);
 });
@@ -48,9 +62,11 @@ test('a policy that forbids WebAssembly is named', async () => {
 test('a compiled module needs no fetch, no compilation and no worker', async () => {
   const result = await app.visitScript(`
     const wasm = await WebAssembly.compileStreaming(fetch('/${BINARY}'));
+    const extensions = { linalg: await WebAssembly.compileStreaming(fetch('/${BINARY.replace('simd128', 'linalg')}')) };
+    ${IMPORT_LINALG}
     globalThis.fetch = globalThis.Worker = WebAssembly.compile = WebAssembly.validate = undefined;
-    return compute(fourlane, { wasm });`);
-  expect(result).toMatchObject({ ...COMPUTED, simd: 'simd128', threads: 1 });
+    return solve(fourlane, linalg, { wasm, extensions });`);
+  expect(result).toMatchObject({ ...SOLVED, simd: 'simd128', threads: 1 });
 });
 
 test('a wrong MIME type still loads', async () => {

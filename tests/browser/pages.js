@@ -5,6 +5,8 @@ const { packedApp } = require('../support/packed');
 
 /** What compute.mjs gives: each product is 256 × 0.5 × 0.5. */
 const COMPUTED = { error: 'ShapeError', products: [64], alive: 0 };
+/** What its `solve` gives besides. */
+const SOLVED = { ...COMPUTED, solution: [1, 2], singular: 'LinAlgError' };
 const LIBRARY = '/node_modules/fourlane/dist/web/index.js';
 const STRICT_POLICY = { 'Content-Security-Policy': "script-src 'self' 'wasm-unsafe-eval'" };
 
@@ -43,13 +45,13 @@ function browserApp() {
     }
   }
 
-  /** Visits a page with no bundler, whose script is `body`: an async function's, with `fourlane` and `compute`. */
+  /** Visits a page with no bundler, whose script is `body`: an async function's, with `fourlane` and all of compute.mjs. */
   async function visitScript(body, { library = LIBRARY, ...serverOptions } = {}) {
     app.write({
       'plain.html': pageFor('plain.mjs'),
       'plain.mjs': `
         import * as fourlane from '${library}';
-        import { compute, show } from './compute.mjs';
+        import { compute, show, solve } from './compute.mjs';
         show((async () => { ${body} })());`,
     });
     return visit(`${await serve('.', serverOptions)}plain.html`);
@@ -58,4 +60,4 @@ function browserApp() {
   return { ...app, serve, visit, visitScript };
 }
 
-module.exports = { COMPUTED, LIBRARY, STRICT_POLICY, browserApp, pageFor };
+module.exports = { COMPUTED, LIBRARY, SOLVED, STRICT_POLICY, browserApp, pageFor };

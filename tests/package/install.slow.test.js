@@ -1,7 +1,7 @@
 // These tests run a real `npm install`, so they need the registry or npm's cache.
 const { copyFileSync, existsSync, mkdirSync, readdirSync } = require('node:fs');
 const { delimiter, dirname, join } = require('node:path');
-const { COMPUTED } = require('../browser/pages');
+const { SOLVED } = require('../browser/pages');
 const { cleanEnvironment, pack, root, temporaryFolder } = require('../support/packed');
 
 const INSTALL_TIMEOUT_MS = 600_000;
@@ -14,10 +14,11 @@ async function installAndCompute(app, source, env = cleanEnvironment()) {
   const script = `
     import * as fourlane from 'fourlane';
     import 'fourlane/models';
-    import { compute } from './compute.mjs';
-    console.log(JSON.stringify(await compute(fourlane, { threads: 2 })));`;
-  expect(JSON.parse(await app.node('--input-type=module', '-e', script))).toMatchObject({ ...COMPUTED, threads: 2 });
-  expect(readdirSync(app.path('node_modules/fourlane/dist/wasm'))).toHaveLength(4);
+    import * as linalg from 'fourlane/linalg';
+    import { solve } from './compute.mjs';
+    console.log(JSON.stringify(await solve(fourlane, linalg, { threads: 2 })));`;
+  expect(JSON.parse(await app.node('--input-type=module', '-e', script))).toMatchObject({ ...SOLVED, threads: 2 });
+  expect(readdirSync(app.path('node_modules/fourlane/dist/wasm'))).toEqual(readdirSync(join(root, 'dist/wasm')));
   expect(existsSync(app.path('node_modules/fourlane/dist/types/index.d.ts'))).toBe(true);
 }
 

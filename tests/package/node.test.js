@@ -1,10 +1,10 @@
 const { copyFileSync, readdirSync } = require('node:fs');
 const { join } = require('node:path');
-const { COMPUTED } = require('../browser/pages');
+const { COMPUTED, SOLVED } = require('../browser/pages');
 const { packedApp, root } = require('../support/packed');
 
 const app = packedApp();
-const ENTRIES = ['fourlane', 'fourlane/io', 'fourlane/nn', 'fourlane/models'];
+const ENTRIES = ['fourlane', 'fourlane/io', 'fourlane/nn', 'fourlane/models', 'fourlane/linalg'];
 
 beforeAll(() => copyFileSync(join(root, 'tests/browser/app/compute.mjs'), app.path('compute.mjs')));
 
@@ -43,7 +43,7 @@ test('import and require give the very same objects, in every entry', async () =
        return names.length > 0 && names.every((name) => imported[name] === required[name]);
      })).then(print);`,
   );
-  expect(result).toEqual([true, true, true, true]);
+  expect(result).toEqual(ENTRIES.map(() => true));
 });
 
 test('the entries share one runtime', async () => {
@@ -73,6 +73,14 @@ test('in worker_threads', async () => {
   expect(result).toMatchObject(COMPUTED);
 });
 
+test.each([
+  ['import', 'solves.mjs', "import * as fourlane from 'fourlane'; import * as linalg from 'fourlane/linalg';"],
+  ['require', 'solves.cjs', "const fourlane = require('fourlane'), linalg = require('fourlane/linalg');"],
+])('an entry with a binary of its own, by %s', async (_, file, imports) => {
+  const text = `${imports} import('./compute.mjs').then(({ solve }) => solve(fourlane, linalg)).then(print);`;
+  expect(await resultOf(file, text)).toMatchObject(SOLVED);
+});
+
 test('it installs no process-level handler and no global', async () => {
   const result = await resultOf(
     'handlers.mjs',
@@ -88,7 +96,10 @@ test('it installs no process-level handler and no global', async () => {
 
 test.each([
   ["Node's", ENTRIES],
-  ["the browser's", ['index', 'io', 'nn', 'models'].map((name) => `./node_modules/fourlane/dist/web/${name}.js`)],
+  [
+    "the browser's",
+    ['index', 'io', 'nn', 'models', 'linalg'].map((name) => `./node_modules/fourlane/dist/web/${name}.js`),
+  ],
 ])('importing %s entries while rendering on a server does nothing', async (_, entries) => {
   const result = await resultOf(
     'renders.mjs',

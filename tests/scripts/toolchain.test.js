@@ -58,6 +58,28 @@ test('without conda, the official emsdk is installed once', async () => {
   ]);
 });
 
+describe('Eigen', () => {
+  const findEigen = () => machine.call('toolchain.mjs', 'findLibrary.bind(null, "eigen")');
+  const headersIn = (folder) => `mkdir -p "${folder}/Eigen"; touch "${folder}/Eigen/Core"`;
+
+  test('comes from conda-forge, once', async () => {
+    machine.install({ micromamba: headersIn('$5/include/eigen3') });
+    await findEigen();
+    expect(await findEigen()).toBe(inCache('eigen-5.0.1/include/eigen3'));
+    expect(machine.calls()).toEqual([expect.stringMatching(/^micromamba create .* -c conda-forge eigen=5\.0\.1$/)]);
+  });
+
+  test('without conda, comes from its own repository, once', async () => {
+    machine.install({ git: headersIn('$6') });
+    await findEigen();
+    const folder = inCache('eigen-source-5.0.1');
+    expect(await findEigen()).toBe(folder);
+    expect(machine.calls()).toEqual([
+      `git clone --quiet --depth=1 --branch=5.0.1 https://gitlab.com/libeigen/eigen.git ${folder}`,
+    ]);
+  });
+});
+
 test('a bare machine is told what to install', async () => {
   await expect(findToolchain()).rejects.toThrow('micromamba, mamba or conda on PATH, or else Python and CMake');
 });

@@ -13,6 +13,12 @@ export interface Binary {
   threaded: boolean;
 }
 
+/** Where each of some binaries lies beside the JavaScript, by its name. */
+export type Addresses = Record<string, () => string | URL>;
+
+const IS_CORE = /^(simd128|relaxed)/;
+const fileOf = (name: string) => `fourlane-${name}.wasm`;
+
 const CURE =
   'Copy the files of node_modules/fourlane/dist/wasm there, or say where they are: ' +
   "ready({ wasm: (file) => '/wasm/' + file })";
@@ -60,39 +66,62 @@ async function compileAddress(address: string): Promise<WebAssembly.Module> {
   return compileBytes(bytes, address);
 }
 
-/** Reads the label that scripts/lib/bundle.mjs appends to each binary. */
-function identify(module: WebAssembly.Module, origin: string): Binary {
+/** Fetches and compiles as far as `source` needs it, and reads the label that scripts/lib/packaged.mjs appends. */
+async function loadLabelled(source: BinarySource, option: string, neededInstead: (name: string) => string | false) {
+  const origin = isAddress(source) ? String(source) : `the ${option} option`;
+  let module = source as WebAssembly.Module;
+  if (isAddress(source)) module = await compileAddress(origin);
+  else if (tagOf(source) !== 'WebAssembly.Module') module = await compileBytes(source as BufferSource, origin);
+
   const [label = new ArrayBuffer(0)] = WebAssembly.Module.customSections(module, 'fourlane');
   const [version, name] = String.fromCharCode(...asBytes(label).subarray(0, 100)).split(' ');
   if (!name) throw failure(origin, `it is not one of fourlane's binaries. ${CURE}`);
   if (version !== VERSION) throw failure(origin, `it belongs to fourlane ${version}, and this is ${VERSION}. ${CURE}`);
-  const simd = name.startsWith('relaxed') ? 'relaxed' : 'simd128';
-  return { module, name, simd, threaded: name.endsWith('-threads') };
+  const instead = neededInstead(name);
+  if (instead) throw failure(origin, `it is ${fileOf(name)}, but ${instead} is needed`);
+  return { module, name };
 }
 
-/** Fetches, compiles and identifies a binary, as far as `source` needs it. */
-export async function loadBinary(source: BinarySource): Promise<Binary> {
-  if (isAddress(source)) return identify(await compileAddress(String(source)), String(source));
-  const origin = 'the wasm option';
-  const isCompiled = tagOf(source) === 'WebAssembly.Module';
-  return identify(isCompiled ? source : await compileBytes(source as BufferSource, origin), origin);
-}
-
-/** Loads a build from where the `wasm` function says, or else from beside the JavaScript. */
-export function loadChosenBinary(name: string, { wasm }: ReadyOptions): Promise<Binary> {
-  const file = `fourlane-${name}.wasm`;
+/** Where the `wasm` function says that a binary is, or else its place beside the JavaScript. */
+function addressOf(name: string, addresses: Addresses, { wasm }: ReadyOptions): string | URL {
+  const file = fileOf(name);
   let address: unknown;
   if (typeof wasm === 'function') {
     address = wasm(file);
   } else {
+    if (!addresses[name]) throw new InitError(`ready: this copy of the package was built without ${name}`);
     try {
-      address = BINARIES[name]();
+      address = addresses[name]();
     } catch (cause) {
       throw failure(file, `this bundle does not know its own address. ${CURE}`, cause);
     }
   }
-  if (!isAddress(address)) {
-    throw new ArgumentError(`ready: wasm must return a URL or a path for ${file}, not ${show(address)}`);
-  }
-  return loadBinary(address);
+  if (isAddress(address)) return address;
+  throw new ArgumentError(`ready: wasm must return a URL or a path for ${file}, not ${show(address)}`);
+}
+
+/** Loads whichever build of the core `source` is. */
+export async function loadBinary(source: BinarySource): Promise<Binary> {
+  const { module, name } = await loadLabelled(source, 'wasm', (name) => !IS_CORE.test(name) && 'a build of the core');
+  return {
+    module,
+    name,
+    simd: name.startsWith('relaxed') ? 'relaxed' : 'simd128',
+    threaded: name.endsWith('-threads'),
+  };
+}
+
+export const loadChosenBinary = (name: string, options: ReadyOptions): Promise<Binary> =>
+  loadBinary(addressOf(name, BINARIES, options));
+
+/** Loads the binary of an entry. It imports the core's memory, so it has one form for a shared memory and one without. */
+export async function loadExtensionBinary(
+  entry: string,
+  addresses: Addresses,
+  threaded: boolean,
+  options: ReadyOptions,
+): Promise<WebAssembly.Module> {
+  const wanted = threaded ? `${entry}-threads` : entry;
+  const source = options.extensions?.[entry] ?? addressOf(wanted, addresses, options);
+  return (await loadLabelled(source, `extensions.${entry}`, (name) => name !== wanted && fileOf(wanted))).module;
 }

@@ -1,6 +1,7 @@
+import { EXTENSIONS } from 'fourlane:packaged';
 import { checkOptions } from '../rules.js';
 import type { Rule } from '../rules.js';
-import { tagOf } from '../values.js';
+import { isPlainObject, tagOf } from '../values.js';
 
 /** The options of {@link ready}. */
 export interface ReadyOptions {
@@ -16,6 +17,13 @@ export interface ReadyOptions {
    * A URL, a path, bytes or a compiled module fix the build.
    */
   wasm?: ((file: string) => string | URL) | string | URL | ArrayBuffer | ArrayBufferView | WebAssembly.Module;
+  /**
+   * The binaries of the entries that have their own, such as `linalg`, for a host that cannot fetch them. One that is
+   * left out comes from where the `wasm` function says, or from beside the JavaScript.
+   */
+  extensions?: {
+    [entry: string]: string | URL | ArrayBuffer | ArrayBufferView | WebAssembly.Module | undefined;
+  };
   /** The most bytes that the WebAssembly memory may grow to, from 2 MiB to the default of 4 GiB. */
   maxMemory?: number;
   /** Records where each live tensor was made, for `memory().leaks`. It slows every call. */
@@ -32,18 +40,16 @@ export const INITIAL_BYTES = 2 * 1024 * 1024;
 export const isAddress = (value: unknown): value is string | URL =>
   (typeof value === 'string' && value !== '') || tagOf(value) === 'URL';
 
+const isSource = (value: unknown) =>
+  isAddress(value) || ArrayBuffer.isView(value) || ['ArrayBuffer', 'WebAssembly.Module'].includes(tagOf(value));
+
+const SOURCE: Rule = ['a URL, a path, bytes or a WebAssembly.Module', isSource];
 const BOOLEAN: Rule = ['true or false', (value) => typeof value === 'boolean'];
 const RULES: Record<keyof ReadyOptions, Rule> = {
   threads: ["'auto' or a whole number from 1", (value) => value === 'auto' || (Number.isInteger(value) && +value! > 0)],
   relaxedSimd: BOOLEAN,
-  wasm: [
-    'a function, a URL, a path, bytes or a WebAssembly.Module',
-    (value) =>
-      typeof value === 'function' ||
-      isAddress(value) ||
-      ArrayBuffer.isView(value) ||
-      ['ArrayBuffer', 'WebAssembly.Module'].includes(tagOf(value)),
-  ],
+  wasm: [`a function, ${SOURCE[0]}`, (value) => typeof value === 'function' || isSource(value)],
+  extensions: ['an object', isPlainObject],
   maxMemory: [`at least ${INITIAL_BYTES} bytes`, (value) => typeof value === 'number' && value >= INITIAL_BYTES],
   trackLeaks: BOOLEAN,
 };
@@ -51,7 +57,9 @@ const RULES: Record<keyof ReadyOptions, Rule> = {
 /** A checked copy of the options. @internal */
 export function checkedOptions(options: unknown = {}): ReadyOptions {
   checkOptions('ready', options, RULES);
-  return { ...(options as ReadyOptions) };
+  const extensions = { ...(options as ReadyOptions).extensions };
+  checkOptions('ready: extensions', extensions, Object.fromEntries(EXTENSIONS.map((name) => [name, SOURCE])));
+  return { ...(options as ReadyOptions), extensions };
 }
 
 /** The `wasm` option, if it fixes the build. @internal */

@@ -5,6 +5,9 @@ declare module 'fourlane:packaged' {
   /** Where the binary of each build in this package lies, by the build's name. */
   export const BINARIES: Record<string, () => string | URL>;
 
+  /** The names of the entries that have a binary of their own. */
+  export const EXTENSIONS: string[];
+
   /** The text of worker.ts, for hosts that cannot start it from its file. */
   export const WORKER_SOURCE: string;
 
@@ -13,4 +16,9 @@ declare module 'fourlane:packaged' {
     wasmMemory: WebAssembly.Memory;
     instantiateWasm(imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void): void;
   }): Promise<Core>;
+}
+
+/** The same table of addresses for the extension of that name. It is empty if the package was built without it. */
+declare module 'fourlane:binaries/*' {
+  export const BINARIES: Record<string, () => string | URL>;
 }

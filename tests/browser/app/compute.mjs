@@ -14,6 +14,23 @@ export async function compute({ F, Tensor, info, memory, ready, scope }, options
   return { ...info(), ...result, alive: memory().tensors };
 }
 
+/** The same, and then a call into a binary that an entry brings. */
+export async function solve(fourlane, linalg, options) {
+  const { Tensor, memory, scope } = fourlane;
+  const computed = await compute(fourlane, options);
+  const result = scope(() => {
+    const b = Tensor.from([4, 3]);
+    let singular;
+    try {
+      linalg.solve(Tensor.ones([2, 2]), b);
+    } catch (thrown) {
+      singular = thrown.name;
+    }
+    return { singular, solution: linalg.solve(Tensor.from([2, 1, 1, 1], { shape: [2, 2] }), b).toArray() };
+  });
+  return { ...computed, ...result, alive: memory().tensors };
+}
+
 /** Puts the outcome on the page, where the test reads it. */
 export async function show(outcome) {
   const output = document.createElement('output');

@@ -1,4 +1,8 @@
 import * as fourlane from 'fourlane';
 import { compute, show } from './compute.mjs';
 
-show(compute(fourlane, { threads: 2 }));
+show(
+  location.search === '?solve'
+    ? import('./solves.mjs').then(({ outcome }) => outcome)
+    : compute(fourlane, { threads: 2 }),
+);

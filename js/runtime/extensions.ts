@@ -1,0 +1,33 @@
+// The entries that have a binary of their own. Each registers when it is imported, and `ready` loads those that wait.
+import { loadExtensionBinary } from './loader/binary.js';
+import type { Addresses } from './loader/binary.js';
+import type { ReadyOptions } from './loader/options.js';
+
+/** What an entry says of itself. js/support/extension.ts makes one. */
+export interface Extension {
+  name: string;
+  binaries: Addresses;
+  /** Instantiates its binary over the core's memory. */
+  start(module: WebAssembly.Module, memory: WebAssembly.Memory): Promise<void>;
+}
+
+const waiting = new Set<Extension>();
+
+export function registerExtension(extension: Extension): void {
+  waiting.add(extension);
+}
+
+/** Compiles the binaries that wait, and resolves to the function that starts them. One that fails goes on waiting. */
+export async function loadExtensions(
+  options: ReadyOptions,
+  threaded: boolean,
+): Promise<(memory: WebAssembly.Memory) => Promise<void>> {
+  const extensions = [...waiting];
+  const modules = await Promise.all(
+    extensions.map(({ name, binaries }) => loadExtensionBinary(name, binaries, threaded, options)),
+  );
+  return async (memory) => {
+    await Promise.all(extensions.map((extension, place) => extension.start(modules[place], memory)));
+    for (const extension of extensions) waiting.delete(extension);
+  };
+}
