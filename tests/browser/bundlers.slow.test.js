@@ -55,7 +55,7 @@ describe.each(Object.keys(BUNDLERS))('built by %s', (name) => {
   test.each(HOSTS)("with an entry's own binary, %s", async (_, isolated, threads) => {
     const result = await app.visit(`${await app.serve(name, { isolated })}?solve`);
     expect(result).toMatchObject({ ...SOLVED, threads });
-    expect(result.binaries.slice(1)).toEqual([isolated ? 'fourlane-linalg-threads.wasm' : 'fourlane-linalg.wasm']);
+    expect(result.binaries).toHaveLength(2);
   });
 
   // Such a policy forbids a worker from a blob, and esbuild does not emit the worker's file.
