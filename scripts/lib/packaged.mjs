@@ -44,14 +44,19 @@ export function labelledBinary(name, label) {
 
 // Each address is a literal, and only of a file that exists: bundlers and file tracers copy what these name.
 const ADDRESS = {
-  web: (path) => `new URL('${path}', import.meta.url)`,
-  node: (path) => `require('node:path').join(__dirname, '${path}')`,
+  web: (file) => `new URL('../wasm/${file}', import.meta.url)`,
+  node: (file) => `locate(
+    require('node:path').join(__dirname, '../wasm/${file}'),
+    () => __non_webpack_require__.resolve('fourlane/wasm/${file}'),
+  )`,
 };
+const IMPORTS = { web: '', node: "import { locate } from './locate.node.ts';" };
 
 /** The esbuild plugin behind js/runtime/loader/packaged.d.ts. */
 export function packagedModule(platform, builds, extensions, workerSource) {
-  const row = (label) => `'${label}': () => ${ADDRESS[platform](`../wasm/fourlane-${label}.wasm`)}`;
-  const binaries = (names) => `export const BINARIES = { ${names.flatMap(binariesOf).map(row).join(', ')} };`;
+  const row = (label) => `'${label}': () => ${ADDRESS[platform](`fourlane-${label}.wasm`)}`;
+  const binaries = (names) => `${IMPORTS[platform]}
+    export const BINARIES = { ${names.flatMap(binariesOf).map(row).join(', ')} };`;
   // The glue ends in a UMD footer, whose `module` and `define` would mislead an application's bundler.
   const glue = readFileSync(compiled(builds[0], 'fourlane.js'), 'utf8').replace(/if \(typeof exports ===[^]*$/, '');
   // Inside a function, it does nothing when the package is imported.
@@ -62,14 +67,16 @@ export function packagedModule(platform, builds, extensions, workerSource) {
     ${binaries(builds)}
     export const EXTENSIONS = ${JSON.stringify(Object.keys(EXTENSIONS))};
     export const WORKER_SOURCE = ${JSON.stringify(workerSource)};`;
+  const resolveDir = inRoot('js/runtime/loader');
   return {
     name: 'packaged',
     setup(bundler) {
       bundler.onResolve({ filter: /^fourlane:/ }, ({ path }) => ({ path: path.split(':')[1], namespace: 'fourlane' }));
-      bundler.onLoad({ filter: /^packaged$/, namespace: 'fourlane' }, () => ({ contents }));
+      bundler.onLoad({ filter: /^packaged$/, namespace: 'fourlane' }, () => ({ contents, resolveDir }));
       // An extension's addresses go into its own entry, so that a bundler copies its files only where that is imported.
       bundler.onLoad({ filter: /^binaries\//, namespace: 'fourlane' }, ({ path }) => ({
         contents: binaries(extensions.filter((name) => path === `binaries/${name}`)),
+        resolveDir,
       }));
     },
   };
