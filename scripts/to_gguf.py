@@ -18,7 +18,11 @@ Type = gguf.GGMLQuantizationType
 
 
 def read_weights(folder):
-    for name, stored in sorted(safetensors.deserialize((folder / "model.safetensors").read_bytes())):
+    tensors = dict(safetensors.deserialize((folder / "model.safetensors").read_bytes()))
+    # Of a tied pair, a file may hold the head alone.
+    if not any(name.endswith(("wte.weight", "embed_tokens.weight")) for name in tensors):
+        tensors["model.embed_tokens.weight"] = tensors.pop("lm_head.weight")
+    for name, stored in sorted(tensors.items()):
         values = gguf.dequantize(np.frombuffer(stored["data"], np.uint8), Type[stored["dtype"]])
         yield name, values.reshape(stored["shape"])
 
@@ -66,7 +70,11 @@ def describe_tokenizer(writer, folder):
         writer.add_tokenizer_pre("smollm" if "Digits" in json.dumps(tokenizer["pre_tokenizer"]) else "gpt-2")
     writer.add_token_list(tokens)
     writer.add_token_types(types)
-    gguf.SpecialVocab(folder, load_merges=not tokenizer["model"].get("byte_fallback")).add_to_gguf(writer)
+    specials = gguf.SpecialVocab(folder, load_merges=not tokenizer["model"].get("byte_fallback"))
+    # transformers prefers the template's own file, and the gguf package the one in tokenizer_config.json.
+    if (template := folder / "chat_template.jinja").exists():
+        specials.chat_template = template.read_text("utf-8-sig")
+    specials.add_to_gguf(writer)
 
 
 def arrange(name, values, config):
@@ -85,6 +93,8 @@ def convert(folder, output, matrix_type):
     writer = gguf.GGUFWriter(output, family)
     layers = {"gpt2": describe_gpt2, "llama": describe_llama}[family](writer, config)
     writer.add_file_type(gguf.LlamaFileType["ALL_F32" if matrix_type == "F32" else f"MOSTLY_{matrix_type}"])
+    if not config.get("is_causal", True):
+        writer.add_causal_attention(False)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     describe_tokenizer(writer, folder)
 
@@ -112,6 +122,6 @@ if __name__ == "__main__":
     if not source.is_dir():
         from huggingface_hub import snapshot_download
 
-        wanted = ["config.json", "tokenizer*.json", "model.safetensors"]
+        wanted = ["config.json", "tokenizer*.json", "chat_template.jinja", "model.safetensors"]
         source = Path(snapshot_download(arguments.model, allow_patterns=wanted))
     convert(source, arguments.output, arguments.type)

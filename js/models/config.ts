@@ -17,6 +17,12 @@ const ACTIVATIONS = {
   swish: 'silu',
 } as const;
 
+/** What a text is, if it is one of those that turn up in place of a model's file. */
+export function impostor(text: string): string | undefined {
+  if (text.startsWith('version https://git-lfs')) return 'a Git LFS pointer; run `git lfs pull`';
+  return /^<(!doctype html|html)/i.test(text) ? 'an HTML page' : undefined;
+}
+
 export function parseJson(label: string, text: string): unknown {
   // Trimming takes a byte-order mark too.
   const trimmed = text.trim();
@@ -24,9 +30,7 @@ export function parseJson(label: string, text: string): unknown {
     return JSON.parse(trimmed);
   } catch (cause) {
     if (trimmed.startsWith('<')) throw new FormatError(`${label} is an HTML page, not JSON`, { cause });
-    if (trimmed.startsWith('version https://git-lfs')) {
-      throw new FormatError(`${label} is a Git LFS pointer; run \`git lfs pull\``, { cause });
-    }
+    if (impostor(trimmed)) throw new FormatError(`${label} is ${impostor(trimmed)}`, { cause });
     throw new FormatError(`${label} is damaged or cut short: ${messageOf(cause)}`, { cause });
   }
 }
@@ -79,10 +83,10 @@ export class Config {
   }
 
   /** Refuses each of these settings unless it is absent or has the one value that is implemented. */
-  expect(settings: Record<string, unknown>): void {
+  expect(settings: Record<string, unknown>, advice?: string): void {
     for (const [key, value] of Object.entries(settings)) {
       if (this.has(key) && this.values[key] !== value)
-        throw this.unsupported(key, value === null ? '' : `it must be ${show(value)}`);
+        throw this.unsupported(key, advice ?? (value === null ? '' : `it must be ${show(value)}`));
     }
   }
 

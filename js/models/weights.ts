@@ -1,4 +1,4 @@
-import { FormatError, QuantizedTensor, scope, Tensor } from '../index.js';
+import { F, FormatError, QuantizedTensor, scope, Tensor } from '../index.js';
 import type { LoadOptions } from '../io/index.js';
 import { joinBytes } from '../support/bytes.js';
 import { isString, show } from '../support/options.js';
@@ -20,6 +20,8 @@ export interface WeightLayout {
   staysFloat?(name: string): boolean;
   /** Whether the file has this matrix as [inputs, outputs]. */
   isTransposed?(name: string): boolean;
+  /** A matrix that most likely repeats another. See `Weights.dropIfCopy`. */
+  likelyCopy?: string;
 }
 
 async function shardFiles(repository: Repository): Promise<string[]> {
@@ -50,9 +52,44 @@ function loadOptions({ op, options: { weights } }: Repository, layout: WeightLay
 
 const typeOf = (matrix: Matrix) => (matrix instanceof Tensor ? matrix.dtype : matrix.format);
 
+/** A dense matrix in JavaScript's memory, which unlike the heap is given back once it is free. */
+class ParkedMatrix {
+  readonly shape: readonly number[];
+  private readonly dtype: Tensor['dtype'];
+  private readonly bytes: Uint8Array;
+
+  constructor(matrix: Tensor) {
+    this.shape = matrix.shape;
+    this.dtype = matrix.dtype;
+    this.bytes = matrix.toByteArray();
+  }
+
+  rows(start = 0, end = this.shape[0]): Tensor {
+    const rowBytes = this.bytes.length / this.shape[0];
+    const shape = [end - start, this.shape[1]];
+    return Tensor.fromByteArray(this.bytes.subarray(start * rowBytes, end * rowBytes), { dtype: this.dtype, shape });
+  }
+}
+
+/** Matrices are compared a few rows at a time, so that it takes little memory. */
+const COMPARED_ROWS = 256;
+
+function haveSameValues(a: Matrix | ParkedMatrix, b: Matrix): boolean {
+  if (String(a.shape) !== String(b.shape)) return false;
+  for (let start = 0; start < b.shape[0]; start += COMPARED_ROWS) {
+    const end = Math.min(start + COMPARED_ROWS, b.shape[0]);
+    const rowsOf = (matrix: Matrix | ParkedMatrix) =>
+      matrix instanceof ParkedMatrix
+        ? matrix.rows(start, end)
+        : F.embedding(Tensor.arange(start, end, { dtype: 'int32' }), matrix);
+    if (!scope(() => rowsOf(a).eq(rowsOf(b)).all().item())) return false;
+  }
+  return true;
+}
+
 /** Owns a model's tensors, and hands them out by name once their shapes are checked. */
 export class Weights {
-  private readonly unclaimed = new Map<string, Matrix>();
+  private readonly unclaimed = new Map<string, Matrix | ParkedMatrix>();
   private readonly owned = new Set<{ delete(): void }>();
 
   private constructor(private readonly op: string) {}
@@ -97,7 +134,15 @@ export class Weights {
       );
     }
     this.unclaimed.delete(name);
-    return tensor;
+    return tensor instanceof ParkedMatrix ? this.derive([], () => tensor.rows()) : tensor;
+  }
+
+  /** Frees the matrix of this name, if there is one and it has the values of `original`. */
+  dropIfCopy(name: string, original: Matrix): void {
+    const matrix = this.unclaimed.get(name);
+    if (!matrix || !haveSameValues(matrix, original)) return;
+    this.unclaimed.delete(name);
+    if (!(matrix instanceof ParkedMatrix)) this.release([matrix]);
   }
 
   /** As `matrix`, but always dense. */
@@ -155,11 +200,27 @@ export class Weights {
   }
 
   private async read(repository: Repository, file: string, layout: WeightLayout): Promise<boolean> {
-    const loaded = await repository.load(file, loadOptions(repository, layout));
+    const options = loadOptions(repository, layout);
+    let parked: ParkedMatrix | undefined;
+    const loaded = await repository.load(file, {
+      ...options,
+      transform(name, stored) {
+        const tensor = options.transform!(name, stored);
+        if (layout.rename(name) !== layout.likelyCopy || !(tensor instanceof Tensor) || tensor.ndim !== 2)
+          return tensor;
+        // The tensors that follow take its place in the heap.
+        parked = new ParkedMatrix(tensor);
+        return Tensor.zeros([0]);
+      },
+    });
     if (!loaded) return false;
     this.owned.add(loaded);
     for (const [name, tensor] of [...Object.entries(loaded.tensors), ...Object.entries(loaded.quantized)]) {
       this.unclaimed.set(layout.rename(name)!, tensor);
+    }
+    if (parked) {
+      this.release([this.unclaimed.get(layout.likelyCopy!) as Tensor]);
+      this.unclaimed.set(layout.likelyCopy!, parked);
     }
     return true;
   }

@@ -5,6 +5,7 @@ const references = require('../fixtures/models/tiny.json');
 const { expectRejection } = require('../io/support');
 const { expectClose } = require('../support');
 const {
+  dictate,
   expectLogits,
   fixture,
   logitsOf,
@@ -95,16 +96,6 @@ test('digits of any script are split off, as in Python', () => {
 });
 
 describe('generate', () => {
-  /** Makes the model say these tokens, whatever its weights. */
-  function dictate(lm, ids) {
-    const script = [...ids];
-    const forward = lm.forward.bind(lm);
-    lm.forward = (...args) =>
-      forward(...args)
-        .fill(0)
-        .set(['...', script.shift()], 1);
-  }
-
   test('answers in the chat template', () =>
     withModel(tiny('llama'), async (lm) => {
       expect(await textOf(lm.generate(llama.chat, { maxTokens: 12 }))).toBe(llama.answer);
@@ -163,11 +154,7 @@ describe('generate', () => {
       );
     expect(await generate({ do_sample: true, top_k: 1 }, { seed: 1 })).toBe(llama.text);
     expect(await generate({ eos_token_id: [2, llama.generated[0]] })).toBe('');
-    await expectRejection(
-      generate({ repetition_penalty: 1.1 }),
-      'FormatError',
-      /repetition_penalty 1.1 is not supported/,
-    );
+    await expectRejection(generate({ num_beams: 4 }), 'FormatError', /num_beams 4 is not supported/);
   });
 
   test('lets the event loop run, and frees its cache on break, abort and error', () =>
@@ -197,6 +184,7 @@ describe('generate', () => {
     [['a', { maxTokens: 1.5 }], /maxTokens must be/],
     [['a', { temperature: -1 }], /temperature must be/],
     [['a', { topP: 0 }], /topP must be/],
+    [['a', { repetitionPenalty: 0 }], /repetitionPenalty must be/],
     [['a', { max_tokens: 1 }], /unknown option 'max_tokens'/],
   ])('wrong arguments, case %#', (args, message) =>
     withModel(tiny('gpt2'), (lm) => expectRejection(textOf(lm.generate(...args)), 'ArgumentError', message)),

@@ -1,5 +1,6 @@
 const { Bert, CausalLM, ResNet } = require('fourlane/models');
 const references = require('../fixtures/models/published.json');
+const tokens = require('../fixtures/models/published-tokens.json');
 const { expectClose } = require('../support');
 const { expectLogits, expectResNet, leastCosine, logitsOf, textOf, withModel, withScopedModel } = require('./support');
 
@@ -34,6 +35,12 @@ test.each(['distilbert/distilgpt2', 'HuggingFaceTB/SmolLM2-135M-Instruct'])(
       expect(await greedy(expected.prompt)).toBe(expected.text);
       expect(expected.chat && (await greedy(expected.chat))).toBe(expected.answer);
     }),
+);
+
+test.each(Object.entries(tokens.ids))("%s gives Python's ids for odd texts", (id, ids) =>
+  withModel((id === MINILM ? Bert : CausalLM).load(id), ({ tokenizer }) => {
+    expect(tokens.texts.map((text) => tokenizer.encode(text))).toEqual(ids);
+  }),
 );
 
 test.each(['timm/resnet18.a1_in1k', 'microsoft/resnet-50'])("%s gives PyTorch's logits and pixels", (id) =>

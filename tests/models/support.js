@@ -1,4 +1,4 @@
-const { cpSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
+const { cpSync, existsSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { scope, Tensor } = require('fourlane');
 const { scratchFolder } = require('../io/support');
@@ -19,7 +19,7 @@ function modelEditor() {
       const path = join(folder, file);
       if (edit === null) rmSync(path);
       else if (edit.constructor !== Object) writeFileSync(path, edit);
-      else writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path)), ...edit }));
+      else writeFileSync(path, JSON.stringify({ ...(existsSync(path) && JSON.parse(readFileSync(path))), ...edit }));
     }
     return folder;
   };
@@ -45,6 +45,16 @@ async function piecesOf(generator) {
 }
 
 const textOf = async (generator) => (await piecesOf(generator)).join('');
+
+/** Makes the model say these tokens, whatever its weights. */
+function dictate(lm, ids) {
+  const script = [...ids];
+  const forward = lm.forward.bind(lm);
+  lm.forward = (...args) =>
+    forward(...args)
+      .fill(0)
+      .set(['...', script.shift()], 1);
+}
 
 /** Expects each value within `share` of the largest expected one. */
 function expectLogits(actual, expected, share = 1e-4) {
@@ -88,6 +98,7 @@ function expectResNet(net, { shape, logits, stride, images }) {
 }
 
 module.exports = {
+  dictate,
   expectLogits,
   expectResNet,
   fixture,

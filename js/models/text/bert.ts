@@ -8,13 +8,15 @@ import {
   type Rule,
   show,
 } from '../../support/options.js';
+import { ENCODERS, familyOf } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { Weights } from '../weights.js';
-import { buildEncoder, type Encoder, ENCODER_LAYOUT, type EncoderSpec, encoderSpec } from './encoder.js';
+import { buildEncoder, type Encoder, type EncoderSpec } from './encoder.js';
 import { loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
-import { loadTokenizer, type TextTokenizer } from './tokenizer.js';
+import { loadTokenizer } from '../tokenizer/files.js';
+import type { TextTokenizer } from '../tokenizer/tokenizer.js';
 import { type TokenIds, tokenTensor } from './transformer.js';
 import type { Tokenizer } from './types.js';
 
@@ -63,10 +65,12 @@ export class Bert extends Model {
   static async load(source: ModelSource, options: ModelOptions = {}, ...surplus: never[]): Promise<Bert> {
     checkModelOptions('Bert.load', options, surplus);
     const repository = await Repository.open('Bert.load', source, options);
-    const spec = encoderSpec(await repository.config('config.json', { required: true }));
+    const config = await repository.config('config.json', { required: true });
+    const family = familyOf(ENCODERS, config);
+    const spec = family.fromConfig(config);
     const settings = await loadSentenceSettings(repository);
-    const tokenizer = await loadTokenizer(repository);
-    return Weights.load(repository, ENCODER_LAYOUT, (weights) => new Bert(weights, spec, tokenizer, settings));
+    const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
+    return Weights.load(repository, spec.layout, (weights) => new Bert(weights, spec, tokenizer, settings));
   }
 
   /** The last hidden state: [batch, tokens] to [batch, tokens, hiddenSize]. */

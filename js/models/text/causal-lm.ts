@@ -1,4 +1,4 @@
-import { ArgumentError, FormatError, type Tensor } from '../../index.js';
+import { ArgumentError, type Tensor } from '../../index.js';
 import {
   checkArgument,
   checkNoSurplus,
@@ -10,17 +10,15 @@ import {
   oneOf,
   type Rule,
 } from '../../support/options.js';
-import { Config } from '../config.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { Weights } from '../weights.js';
-import { buildDecoder, type Decoder, type DecoderSpec } from './decoder.js';
-import { specFromConfig, specFromGguf } from './families.js';
-import { GENERATE_RULES, nextTurn, TextStream, tokenChooser } from './generation.js';
-import { ggufTokenizer } from './gguf-tokenizer.js';
+import { buildDecoder, type Decoder, decoderLayout } from './decoder.js';
+import { describe, type Description } from './description.js';
+import { failing, GENERATE_RULES, nextTurn, TextStream, tokenChooser } from './generation.js';
 import { KeyValueCache } from './key-value-cache.js';
-import { loadTokenizer, type TextTokenizer } from './tokenizer.js';
+import { logitProcessors } from './logit-processors.js';
 import { type TokenIds, tokenTensor } from './transformer.js';
 import type { ChatMessage, GenerateOptions, Tokenizer } from './types.js';
 
@@ -30,14 +28,6 @@ export interface CausalForwardOptions {
   cache?: KeyValueCache;
   /** Gives the logits of the last position alone, [batch, 1, vocabulary], which is much less work. */
   lastOnly?: boolean;
-}
-
-/** All of a model but its weights. */
-interface Description {
-  spec: DecoderSpec;
-  tokenizer: TextTokenizer;
-  /** In the keys of generation_config.json. */
-  generation: Config;
 }
 
 /** A prompt is read this many tokens at a time, so that memory stays small and the event loop runs. */
@@ -55,28 +45,6 @@ const FORWARD_RULES: Record<keyof CausalForwardOptions, Rule> = {
   cache: ['what newCache() returns', (value) => value instanceof KeyValueCache],
   lastOnly: oneOf(true, false),
 };
-
-async function describeFolder(repository: Repository): Promise<Description> {
-  const config = await repository.config('config.json', { required: true });
-  const spec = specFromConfig(config);
-  const tokenizer = await loadTokenizer(repository);
-  tokenizer.settings.values.chat_template ??= await repository.text('chat_template.jinja');
-  const generation = await repository.config('generation_config.json');
-  for (const key of ['bos_token_id', 'eos_token_id']) generation.values[key] ??= config.values[key];
-  return { spec, tokenizer, generation };
-}
-
-async function describeGguf(repository: Repository, file: string): Promise<Description> {
-  const { format, entries, metadata: values } = await repository.inspect(file);
-  const label = `${repository.op}: ${file}`;
-  if (format !== 'gguf')
-    throw new FormatError(`${label} is ${format}, not GGUF; pass the folder that has its config.json`);
-  const metadata = new Config(label, values);
-  const spec = specFromGguf(metadata, new Map(entries.map(({ name, shape }) => [name, shape])));
-  const idOf = (name: string) => values[`tokenizer.ggml.${name}_token_id`];
-  const generation = new Config(label, { bos_token_id: idOf('bos'), eos_token_id: ['eos', 'eot', 'eom'].map(idOf) });
-  return { spec, tokenizer: ggufTokenizer(metadata), generation };
-}
 
 /**
  * A language model of the GPT-2 or Llama family.
@@ -105,9 +73,8 @@ export class CausalLM extends Model {
   static async load(source: ModelSource, options: ModelOptions = {}, ...surplus: never[]): Promise<CausalLM> {
     checkModelOptions('CausalLM.load', options, surplus);
     const repository = await Repository.open('CausalLM.load', source, options);
-    const file = repository.singleFile;
-    const description = await (file ? describeGguf(repository, file) : describeFolder(repository));
-    return Weights.load(repository, description.spec.layout, (weights) => new CausalLM(weights, description));
+    const description = await describe(repository);
+    return Weights.load(repository, decoderLayout(description.spec), (weights) => new CausalLM(weights, description));
   }
 
   /** Room for the keys and values of `maxTokens` tokens, which `forward` fills in place. */
@@ -140,18 +107,26 @@ export class CausalLM extends Model {
 
   /**
    * Continues a text, or answers a conversation in the model's chat template, in pieces of whole characters.
-   * It ends at the end token, at `maxTokens` or at the context's limit, and frees its cache on break, abort or error.
+   * It reads its arguments at the call, ends at an end token, at `maxTokens` or at the context's limit, and frees its cache on break, abort or error.
    */
-  async *generate(
+  generate(
     prompt: string | readonly ChatMessage[],
     options: GenerateOptions = {},
     ...surplus: never[]
   ): AsyncGenerator<string, void, undefined> {
-    checkArgument('CausalLM.generate', 'prompt', prompt, PROMPT);
-    checkOptions('CausalLM.generate', options, GENERATE_RULES, surplus);
-    const ids = this.#promptIds(prompt);
-    // An answer starts a text of its own, while a continuation may need the space before its first word.
-    const text = new TextStream(this.#description.tokenizer, isString(prompt) ? ids.slice(-4) : []);
+    try {
+      checkArgument('CausalLM.generate', 'prompt', prompt, PROMPT);
+      checkOptions('CausalLM.generate', options, GENERATE_RULES, surplus);
+      const ids = this.#promptIds(prompt);
+      // An answer starts a text of its own, while a continuation may need the space before its first word.
+      const text = new TextStream(this.#description.tokenizer, isString(prompt) ? ids.slice(-4) : []);
+      return this.#pieces(ids, { ...options }, text);
+    } catch (error) {
+      return failing(error);
+    }
+  }
+
+  async *#pieces(ids: number[], options: GenerateOptions, text: TextStream): AsyncGenerator<string, void, undefined> {
     for await (const id of this.#nextTokens(ids, options)) {
       const piece = text.push(id);
       if (piece) yield piece;
@@ -162,19 +137,21 @@ export class CausalLM extends Model {
 
   #promptIds(prompt: string | readonly ChatMessage[]): number[] {
     const op = 'CausalLM.generate';
-    const { tokenizer, generation } = this.#description;
-    const ids = isString(prompt) ? tokenizer.encode(prompt) : tokenizer.encodeChat(op, prompt);
+    const { tokenizer, template, generation } = this.#description;
+    const ids = isString(prompt) ? tokenizer.encode(prompt) : tokenizer.encodeChat(op, template, prompt);
     const start = generation.values.bos_token_id;
-    if (ids.length === 0 && isCount(start)) return [start];
+    if (ids.length === 0 && isString(prompt) && isCount(start)) return [start];
     if (ids.length > 0 && ids.length <= this.contextLength) return ids;
     throw new ArgumentError(`${op}: prompt has ${ids.length} tokens, and the model takes 1 to ${this.contextLength}`);
   }
 
   async *#nextTokens(prompt: number[], options: GenerateOptions): AsyncGenerator<number, void> {
     const op = 'CausalLM.generate';
-    const { tokenizer, generation } = this.#description;
+    const { spec, generation, endTokens } = this.#description;
     const choose = tokenChooser(options, generation);
-    const endTokens = [generation.values.eos_token_id, tokenizer.specialId('eos_token')].flat();
+    const processors = logitProcessors(options, generation, { promptLength: prompt.length, endTokens });
+    // Where tokens attend to later ones, the prompt cannot be read in parts.
+    const step = spec.causal ? PROMPT_STEP : prompt.length;
     const limit = Math.min(prompt.length + (options.maxTokens ?? Infinity), this.contextLength);
     const ids = [...prompt];
     options.signal?.throwIfAborted();
@@ -185,8 +162,9 @@ export class CausalLM extends Model {
         options.signal?.throwIfAborted();
         const next = this.run(op, () => {
           if (ids.length > cache.maxTokens) cache.resize(Math.min(limit, 2 * cache.maxTokens));
-          const logits = this.forward([ids.slice(cache.length, cache.length + PROMPT_STEP)], { cache, lastOnly: true });
-          return cache.length === ids.length ? choose(logits) : undefined;
+          const logits = this.forward([ids.slice(cache.length, cache.length + step)], { cache, lastOnly: true });
+          if (cache.length < ids.length) return undefined;
+          return choose(processors.reduce((scores, process) => process(scores, ids), logits.flatten()));
         });
         if (next === undefined) continue;
         if (endTokens.includes(next)) return;

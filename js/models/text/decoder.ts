@@ -10,8 +10,7 @@ export interface DecoderNames {
   /** Only with learned positions. */
   positions?: string;
   finalNorm: string;
-  /** Unless it is tied to `words`. */
-  head?: string;
+  head: string;
   blockPrefix: string;
   attentionNorm: string;
   /** Queries, keys and values, in one layer or in three. */
@@ -37,6 +36,10 @@ export interface DecoderSpec extends CacheShape {
   width: number;
   inner: number;
   heads: number;
+  /** If false, each token also attends to the later ones of its call. */
+  causal: boolean;
+  /** Whether the head and the embeddings are one matrix, unless the file holds two that differ. */
+  tied: boolean;
   norm: 'layer' | 'rms';
   eps: number;
   activation: Activation;
@@ -58,8 +61,22 @@ function rotaryOptions({ base, interleaved, divisors }: RotarySpec, headSize: nu
   return { interleaved, frequencies: weights.derive([], () => Tensor.from(scaled)) };
 }
 
+/** The file's layout, with a tied head marked as a likely copy. */
+export const decoderLayout = ({ layout, tied, names }: DecoderSpec): WeightLayout =>
+  tied ? { ...layout, likelyCopy: `${names.head}.weight` } : layout;
+
+function wordsAndHead({ names, tied, vocabulary, width }: DecoderSpec, weights: Weights) {
+  const [wordsName, headName] = [`${names.words}.weight`, `${names.head}.weight`];
+  // Of a tied pair, a file may hold either one.
+  const onlyHead = tied && !weights.has(wordsName) && weights.has(headName);
+  const words = weights.matrix(onlyHead ? headName : wordsName, [vocabulary, width]);
+  if (tied) weights.dropIfCopy(headName, words);
+  const shared = tied && !weights.has(headName);
+  return { words, head: shared ? { weight: words, bias: null } : weights.linear(names.head, vocabulary, width) };
+}
+
 export function buildDecoder(spec: DecoderSpec, weights: Weights): Decoder {
-  const { vocabulary, width, inner, heads, keyHeads, headSize, activation, eps, names } = spec;
+  const { width, inner, heads, keyHeads, headSize, activation, eps, causal, names } = spec;
   const norm = (name: string): ((x: Tensor) => Tensor) => {
     const weight = weights.tensor(`${name}.weight`, [width]);
     if (spec.norm === 'rms') return (x) => F.rmsNorm(x, [width], { weight, eps });
@@ -67,7 +84,7 @@ export function buildDecoder(spec: DecoderSpec, weights: Weights): Decoder {
     return (x) => F.layerNorm(x, [width], { weight, bias, eps });
   };
 
-  const words = weights.matrix(`${names.words}.weight`, [vocabulary, width]);
+  const { words, head } = wordsAndHead(spec, weights);
   const positions = names.positions ? weights.tensor(`${names.positions}.weight`, [spec.context, width]) : undefined;
   const rotary = spec.rotary && rotaryOptions(spec.rotary, headSize, weights);
   const headCounts = names.projections.length === 1 ? [heads + 2 * keyHeads] : [heads, keyHeads, keyHeads];
@@ -86,7 +103,6 @@ export function buildDecoder(spec: DecoderSpec, weights: Weights): Decoder {
     };
   });
   const finalNorm = norm(names.finalNorm);
-  const head = names.head ? weights.linear(names.head, vocabulary, width) : { weight: words, bias: null };
   type Block = (typeof blocks)[number];
 
   function attend(x: Tensor, { attentionNorm, projections, merge }: Block, index: number, cache?: KeyValueCache) {
@@ -95,7 +111,7 @@ export function buildDecoder(spec: DecoderSpec, weights: Weights): Decoder {
     const placed = rotary ? F.rope(all.narrow(1, 0, heads + keyHeads), { ...rotary, offset: cache?.length ?? 0 }) : all;
     const fresh = [placed.narrow(1, heads, keyHeads), all.narrow(1, heads + keyHeads, keyHeads)];
     const [keys, values] = cache ? cache.append(index, fresh) : fresh;
-    const context = F.scaledDotProductAttention(placed.narrow(1, 0, heads), keys, values, { causal: true });
+    const context = F.scaledDotProductAttention(placed.narrow(1, 0, heads), keys, values, { causal });
     return F.linear(mergeHeads(context), merge.weight, merge.bias, { residual: x });
   }
 

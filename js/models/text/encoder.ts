@@ -1,40 +1,21 @@
-import { F, scope, type Tensor } from '../../index.js';
-import { oneOf } from '../../support/options.js';
-import type { Config } from '../config.js';
+import { type Activation, F, scope, type Tensor } from '../../index.js';
 import { throughLayers } from '../model.js';
 import type { WeightLayout, Weights } from '../weights.js';
 import { mergeHeads, projectHeads } from './transformer.js';
 
-export type EncoderSpec = ReturnType<typeof encoderSpec>;
-
-export function encoderSpec(config: Config) {
-  config.get('model_type', oneOf('bert'));
-  config.expect({ position_embedding_type: 'absolute', is_decoder: false, quantization_config: null, auto_map: null });
-  const spec = {
-    vocabulary: config.count('vocab_size'),
-    positions: config.count('max_position_embeddings', 512),
-    width: config.count('hidden_size'),
-    inner: config.count('intermediate_size'),
-    layers: config.count('num_hidden_layers'),
-    heads: config.count('num_attention_heads'),
-    activation: config.activation('hidden_act', 'gelu'),
-    eps: config.number('layer_norm_eps', 1e-12),
-  };
-  if (spec.width % spec.heads !== 0) throw config.unsupported('num_attention_heads', 'it must divide hidden_size');
-  return spec;
+/** All that tells one encoder from another. */
+export interface EncoderSpec {
+  vocabulary: number;
+  positions: number;
+  width: number;
+  inner: number;
+  layers: number;
+  heads: number;
+  activation: Activation;
+  eps: number;
+  /** Gives each tensor the name that it has in BERT. */
+  layout: WeightLayout;
 }
-
-/** Takes the encoder out of a checkpoint with any head. The oldest checkpoints call a norm's parts gamma and beta. */
-export const ENCODER_LAYOUT: WeightLayout = {
-  rename(stored) {
-    const name = stored
-      .replace(/^bert\./, '')
-      .replace(/\.gamma$/, '.weight')
-      .replace(/\.beta$/, '.bias');
-    return /^(embeddings|encoder)\./.test(name) && !name.endsWith('_ids') ? name : undefined;
-  },
-  staysFloat: (name) => /^embeddings\.(position|token_type)_/.test(name),
-};
 
 /** BERT's forward pass, from ids of [batch, tokens] to [batch, tokens, width]. `mask` is [batch, 1, 1, tokens]. */
 export type Encoder = (ids: Tensor, mask?: Tensor) => Tensor;

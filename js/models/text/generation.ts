@@ -2,7 +2,7 @@
 import { F, Random, type Tensor } from '../../index.js';
 import { COUNT, POSITIVE_COUNT, type Rule, SIGNAL } from '../../support/options.js';
 import type { Config } from '../config.js';
-import type { TextTokenizer } from './tokenizer.js';
+import type { TextTokenizer } from '../tokenizer/tokenizer.js';
 import type { GenerateOptions } from './types.js';
 
 export const GENERATE_RULES: Record<keyof GenerateOptions, Rule> = {
@@ -10,6 +10,7 @@ export const GENERATE_RULES: Record<keyof GenerateOptions, Rule> = {
   temperature: ['a number from 0', (value) => Number.isFinite(value) && (value as number) >= 0],
   topK: POSITIVE_COUNT,
   topP: ['a number above 0, up to 1', (value) => typeof value === 'number' && value > 0 && value <= 1],
+  repetitionPenalty: ['a positive number', (value) => Number.isFinite(value) && (value as number) > 0],
   seed: COUNT,
   signal: SIGNAL,
 };
@@ -17,39 +18,43 @@ export const GENERATE_RULES: Record<keyof GenerateOptions, Rule> = {
 /** The settings of a generation_config.json that change the text and are not implemented, with their neutral values. */
 const NEUTRAL_SETTINGS = {
   num_beams: 1,
-  repetition_penalty: 1,
-  no_repeat_ngram_size: 0,
-  typical_p: 1,
-  min_p: 0,
-  min_length: 0,
-  min_new_tokens: 0,
   penalty_alpha: 0,
-  bad_words_ids: null,
-  suppress_tokens: null,
-  begin_suppress_tokens: null,
+  dola_layers: null,
+  guidance_scale: 1,
+  encoder_repetition_penalty: 1,
+  encoder_no_repeat_ngram_size: 0,
+  exponential_decay_length_penalty: null,
+  force_words_ids: null,
   sequence_bias: null,
   stop_strings: null,
+  token_healing: false,
+  watermarking_config: null,
   forced_bos_token_id: null,
   forced_eos_token_id: null,
 };
+/** More of them, which only sampling reads. */
+const NEUTRAL_SAMPLING = { typical_p: 1, min_p: 0, top_h: null, epsilon_cutoff: 0, eta_cutoff: 0 };
+/** What transformers takes where a config samples and has no top_k. */
+const DEFAULT_TOP_K = 50;
 
 /** A function from logits to the next token. What the caller leaves open, the model's `defaults` decide. */
 export function tokenChooser(options: GenerateOptions, defaults: Config): (logits: Tensor) => number {
   defaults.expect(NEUTRAL_SETTINGS);
   const modelSamples = defaults.flag('do_sample', false);
-  const preset = (key: string, rule: Rule) =>
-    modelSamples ? defaults.get<number | undefined>(key, rule, undefined) : undefined;
+  const preset = (key: string, rule: Rule, fallback?: number) =>
+    modelSamples ? defaults.get<number | undefined>(key, rule, fallback) : undefined;
   const samples = modelSamples || (options.topK ?? options.topP ?? options.seed) !== undefined;
   const temperature = options.temperature ?? preset('temperature', GENERATE_RULES.temperature) ?? Number(samples);
   if (temperature === 0) return (logits) => logits.argmax().item();
+  defaults.expect(NEUTRAL_SAMPLING, 'with { temperature: 0 } it plays no part');
   const sampling = {
     temperature,
     // transformers writes 0 for no limit.
-    topK: options.topK ?? (preset('top_k', COUNT) || undefined),
+    topK: options.topK ?? (preset('top_k', COUNT, DEFAULT_TOP_K) || undefined),
     topP: options.topP ?? preset('top_p', GENERATE_RULES.topP),
     random: options.seed === undefined ? undefined : new Random(options.seed),
   };
-  return (logits) => F.sample(logits.flatten(), sampling).item();
+  return (logits) => F.sample(logits, sampling).item();
 }
 
 /**
@@ -83,6 +88,11 @@ export class TextStream {
     const { tokenizer, context, pending } = this;
     return tokenizer.readable([...context, ...pending]).slice(tokenizer.readable(context).length);
   }
+}
+
+/** A generator whose first `next()` rejects with `error`. */
+export async function* failing(error: unknown): AsyncGenerator<never, void, undefined> {
+  yield Promise.reject(error);
 }
 
 /** Lets timers, input and I/O run. In a browser a timeout of 0 would cost 4 ms a token. */

@@ -1,4 +1,6 @@
-import { F, type ImageLike, Tensor } from '../../index.js';
+import { type ImageLike, ShapeError, Tensor } from '../../index.js';
+import { checkArgument, isCount, tagOf } from '../../support/options.js';
+import { CHANNELS, type Filter, resizeAndCrop, RGBA } from './resize.js';
 
 /** How a model wants its images. */
 export interface Preprocessing {
@@ -8,23 +10,29 @@ export interface Preprocessing {
   shorterSide?: number;
   /** Where the cut starts, given how many pixels are too many. */
   margin(surplus: number): number;
-  mode: 'bilinear' | 'bicubic';
+  mode: Filter;
   mean: number[];
   std: number[];
 }
 
+export function checkImage(op: string, image: ImageLike): void {
+  const isImage = () => [image?.width, image?.height].every((side) => isCount(side) && side > 0);
+  checkArgument(op, 'image', image, ['{ data, width, height } with at least one pixel', isImage]);
+  const { data, width, height } = image;
+  checkArgument(op, 'image.data', data, ['a Uint8ClampedArray', () => tagOf(data).startsWith('Uint8')]);
+  const bytes = width * height * RGBA;
+  if (data.length !== bytes)
+    throw new ShapeError(`${op}: image.data has ${data.length} bytes, but ${width} by ${height} has ${bytes}`);
+}
+
 /** The image as [1, 3, size, size]. Call it in a scope. */
 export function preprocess(image: ImageLike, { size, shorterSide, margin, mode, mean, std }: Preprocessing): Tensor {
-  const levels = Tensor.fromImageData(image).mul(255).unsqueeze(0);
   const shortest = Math.min(image.height, image.width);
-  const [height, width] = [image.height, image.width].map((side) =>
-    shorterSide ? Math.floor((shorterSide * side) / shortest) : size,
-  );
-  // The models were trained on Pillow's output, which resizes one axis at a time and rounds to bytes after each.
-  const resize = (x: Tensor, to: number[]) =>
-    F.interpolate(x, { size: to, mode, antialias: true }).add(0.5).floor().clamp(0, 255);
-  const narrowed = resize(levels, [image.height, width]).narrow(3, margin(width - size), size);
-  const cropped = resize(narrowed, [height, size]).narrow(2, margin(height - size), size);
-  const perChannel = (values: number[]) => Tensor.from(values, { shape: [3, 1, 1] });
-  return cropped.div(255).sub(perChannel(mean)).div(perChannel(std));
+  const [rows, columns] = [image.height, image.width].map((side) => {
+    const resized = shorterSide ? Math.floor((shorterSide * side) / shortest) : size;
+    return { resized, start: margin(resized - size), length: size };
+  });
+  const levels = Tensor.from(resizeAndCrop(image, rows, columns, mode), { shape: [1, size, size, CHANNELS] });
+  const perChannel = (values: number[]) => Tensor.from(values, { shape: [CHANNELS, 1, 1] });
+  return levels.permute([0, 3, 1, 2]).contiguous().to('float32').div(255).sub(perChannel(mean)).div(perChannel(std));
 }

@@ -1,11 +1,11 @@
 import { ArgumentError, F, FormatError, type ImageLike, scope, ShapeError, Tensor } from '../../index.js';
 import { checkArgument, checkNoSurplus, show } from '../../support/options.js';
+import { loadResNetSpec, type ResNetSpec, type UnitNames } from '../families/resnet.js';
 import { Repository } from '../hub/repository.js';
 import { Model, throughLayers } from '../model.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { type Linear, type WeightLayout, Weights } from '../weights.js';
-import { preprocess, type Preprocessing } from './preprocess.js';
-import { loadResNetSpec, type ResNetSpec, type UnitNames } from './resnet-layouts.js';
+import { checkImage, preprocess, type Preprocessing } from './preprocess.js';
 
 /** A convolution with its batch norm folded in. */
 interface Unit {
@@ -102,8 +102,7 @@ export class ResNet extends Model {
 
   /** Resizes, crops and normalizes an image as the model's config says, into [1, 3, size, size]. Alpha is dropped. */
   preprocess(image: ImageLike, ...surplus: never[]): Tensor {
-    const isImage = () => image?.width > 0 && image.height > 0 && ArrayBuffer.isView(image.data);
-    checkArgument('ResNet.preprocess', 'image', image, ['{ data, width, height } with at least one pixel', isImage]);
+    checkImage('ResNet.preprocess', image);
     checkNoSurplus('ResNet.preprocess', surplus);
     return this.run('ResNet.preprocess', () => preprocess(image, this.#preprocessing));
   }

@@ -1,7 +1,6 @@
 // Rebuilds a tokenizer.json from the vocabulary in a GGUF file's metadata.
 import { COUNT, isArrayOf, isString, oneOf, type Rule } from '../../support/options.js';
 import { Config } from '../config.js';
-import { replace, splitBy } from './tokenizer-steps.js';
 import { TextTokenizer } from './tokenizer.js';
 
 const TOKEN_TYPE = { unknown: 2, control: 3, userDefined: 4 };
@@ -10,6 +9,22 @@ const ARRAY: Rule = ['an array', Array.isArray];
 /** SentencePiece's mark for a space. */
 const SPACE = '▁';
 
+/** Beside those that the file names, llama.cpp ends a text at these tokens. */
+const END_TEXTS =
+  `<|eot_id|> <|eom_id|> <|im_end|> <|end|> <|endoftext|> <|end_of_text|> <end_of_turn> <end_of_utterance>
+  </s> <eos> <turn|> <|tool_response> <EOT> _<EOT> [EOT] [EOS] <｜end▁of▁sentence｜>`.split(/\s+/);
+/** The roles that end a text. Where the file names no token for one, llama.cpp looks for these. */
+const END_ROLES: Record<string, string[]> = {
+  eos: [],
+  eot: [],
+  eom: [],
+  fim_pad: ['<|fim_pad|>', '<fim-pad>', '<fim_pad>', '<PAD>', '[PAD]'],
+  fim_rep: ['<|fim_repo|>', '<|repo_name|>', '<fim-repo>', '<REPO>', '<reponame>'],
+  fim_sep: ['<|file_sep|>'],
+};
+
+const splitBy = (pattern: string) => ({ type: 'Split', pattern: { Regex: pattern }, behavior: 'Isolated' });
+const replace = (from: string, content: string) => ({ type: 'Replace', pattern: { String: from }, content });
 const bytes = (useRegex: boolean) => ({ type: 'ByteLevel', add_prefix_space: false, use_regex: useRegex });
 const LLAMA3_WORDS =
   String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|` +
@@ -27,6 +42,7 @@ function byteLevel(metadata: Config) {
   const isLlama3 = rule === ('llama-bpe' as string);
   return {
     addsStart: isLlama3,
+    defaultIds: {} as Record<string, number>,
     normalizer: null,
     pre_tokenizer: { type: 'Sequence', pretokenizers: WORD_RULES[rule] },
     decoder: { type: 'ByteLevel' },
@@ -50,40 +66,59 @@ function sentencePiece(metadata: Config, tokens: string[]) {
   const strip = { type: 'Strip', content: ' ', start: Number(prefixed), stop: 0 };
   return {
     addsStart: true,
+    defaultIds: { unknown: 0, bos: 1, eos: 2 } as Record<string, number>,
     normalizer: {
       type: 'Sequence',
       normalizers: [{ type: 'Prepend', prepend: prefixed ? SPACE : '' }, replace(' ', SPACE)],
     },
     pre_tokenizer: null,
     decoder: { type: 'Sequence', decoders: [replace(SPACE, ' '), { type: 'ByteFallback' }, { type: 'Fuse' }, strip] },
-    model: { merges, byte_fallback: true },
+    model: {
+      merges,
+      byte_fallback: true,
+      unk_token: tokens[metadata.get('tokenizer.ggml.unknown_token_id', COUNT, 0)],
+    },
   };
 }
 
 const VOCABULARIES = { gpt2: byteLevel, llama: sentencePiece };
 
-export function ggufTokenizer(metadata: Config): TextTokenizer {
+/** `special` gives the token that the file names for a role. */
+function endTokensOf(tokens: string[], special: (role: string) => string | undefined): number[] {
+  const texts = new Set([
+    ...END_TEXTS,
+    ...Object.entries(END_ROLES).flatMap(([role, usual]) => special(role) ?? usual),
+  ]);
+  // In a vocabulary with this token, </s> is a tag of HTML.
+  if (tokens.includes('<|tool_response>')) texts.delete('</s>');
+  return [...tokens.keys()].filter((id) => texts.has(tokens[id]));
+}
+
+export function ggufTokenizer(metadata: Config): { tokenizer: TextTokenizer; endTokens: number[] } {
   const kind = metadata.get<keyof typeof VOCABULARIES>('tokenizer.ggml.model', oneOf(...Object.keys(VOCABULARIES)));
   const tokens = metadata.get<string[]>('tokenizer.ggml.tokens', STRINGS);
   const types = metadata.get<number[]>('tokenizer.ggml.token_type', ARRAY, []);
-  const special = (name: string): string | undefined =>
-    tokens[metadata.get(`tokenizer.ggml.${name}_token_id`, COUNT, -1)];
-  const { addsStart, model, ...steps } = VOCABULARIES[kind](metadata, tokens);
+  const { addsStart, defaultIds, model, ...steps } = VOCABULARIES[kind](metadata, tokens);
+  const special = (role: string): string | undefined =>
+    tokens[metadata.get(`tokenizer.ggml.${role}_token_id`, COUNT, defaultIds[role] ?? -1)];
   metadata.expect({ 'tokenizer.ggml.add_eos_token': false, 'tokenizer.ggml.remove_extra_whitespaces': false });
 
   const start = metadata.flag('tokenizer.ggml.add_bos_token', addsStart) ? special('bos') : undefined;
   const template = [{ SpecialToken: { id: start, type_id: 0 } }, { Sequence: { id: 'A', type_id: 0 } }];
-  const isWhole = (id: number) => Object.values(TOKEN_TYPE).includes(types[id]);
+  const endTokens = endTokensOf(tokens, special);
+  // Converters often give an end token the wrong type, so llama.cpp goes by its text there too.
+  const endTexts = new Set([END_TEXTS, ...Object.values(END_ROLES)].flat());
+  const typeOf = (id: number) => (endTexts.has(tokens[id]) && endTokens.includes(id) ? TOKEN_TYPE.control : types[id]);
+  const isWhole = (id: number) => Object.values(TOKEN_TYPE).includes(typeOf(id));
   const description = {
     ...steps,
     added_tokens: [...tokens.keys()]
       .filter(isWhole)
-      .map((id) => ({ id, content: tokens[id], special: types[id] !== TOKEN_TYPE.userDefined, normalized: false })),
+      .map((id) => ({ id, content: tokens[id], special: typeOf(id) !== TOKEN_TYPE.userDefined, normalized: false })),
     post_processor: start === undefined ? null : { type: 'TemplateProcessing', single: template },
     model: {
       type: 'BPE',
       vocab: Object.fromEntries(tokens.map((token, id) => [token, id])),
-      unk_token: special('unknown'),
       ...model,
     },
   };
@@ -92,7 +127,7 @@ export function ggufTokenizer(metadata: Config): TextTokenizer {
     eos_token: special('eos'),
     unk_token: special('unknown'),
     pad_token: special('padding'),
-    chat_template: metadata.values['tokenizer.chat_template'],
   };
-  return new TextTokenizer(metadata.label, description, new Config(metadata.label, settings));
+  const tokenizer = new TextTokenizer(metadata.label, () => description, new Config(metadata.label, settings));
+  return { tokenizer, endTokens };
 }

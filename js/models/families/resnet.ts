@@ -2,7 +2,7 @@
 import { isArrayOf, isCount, isRecord, isString, oneOf, type Rule } from '../../support/options.js';
 import type { Config } from '../config.js';
 import type { Repository } from '../hub/repository.js';
-import type { Preprocessing } from './preprocess.js';
+import type { Preprocessing } from '../vision/preprocess.js';
 
 /** The names of a convolution and of the batch norm after it. */
 export type UnitNames = [convolution: string, norm: string];

@@ -1,0 +1,54 @@
+// What the families of decoders read alike.
+import type { Config } from '../config.js';
+import type { DecoderNames } from '../text/decoder.js';
+import type { WeightLayout } from '../weights.js';
+import type { GgufHeader } from './family.js';
+
+export function headSizeOf(config: Config, widthKey: string, headsKey: string): number {
+  const size = config.count(widthKey) / config.count(headsKey);
+  if (!Number.isInteger(size)) throw config.unsupported(headsKey, `it must divide ${widthKey}`);
+  return size;
+}
+
+/** Takes `prefix` off each name, and leaves out the `buffers`, which are no weights. */
+export const renamer =
+  (prefix: RegExp, buffers: RegExp): WeightLayout['rename'] =>
+  (name) =>
+    buffers.test(name) ? undefined : name.replace(prefix, '');
+
+/** The sizes, which have the same keys in every architecture. */
+export function ggufSizes({ metadata, key, shapes }: GgufHeader) {
+  metadata.expect({ [key('expert_count')]: 0 });
+  const heads = metadata.count(key('attention.head_count'));
+  return {
+    vocabulary: shapes.get('token_embd.weight')?.[0] ?? 0,
+    context: metadata.count(key('context_length')),
+    width: metadata.count(key('embedding_length')),
+    inner: metadata.count(key('feed_forward_length')),
+    layers: metadata.count(key('block_count')),
+    heads,
+    keyHeads: metadata.count(key('attention.head_count_kv'), heads),
+    headSize: metadata.has(key('attention.key_length'))
+      ? metadata.count(key('attention.key_length'))
+      : headSizeOf(metadata, key('embedding_length'), key('attention.head_count')),
+    causal: metadata.flag(key('attention.causal'), true),
+    tied: !shapes.has('output.weight'),
+  };
+}
+
+export const GGUF_NAMES: Omit<DecoderNames, 'projections'> = {
+  words: 'token_embd',
+  finalNorm: 'output_norm',
+  head: 'output',
+  blockPrefix: 'blk',
+  attentionNorm: 'attn_norm',
+  merge: 'attn_output',
+  feedForwardNorm: 'ffn_norm',
+  up: 'ffn_up',
+  down: 'ffn_down',
+};
+
+export const GGUF_LAYOUT: WeightLayout = {
+  rename: (name) => name,
+  staysFloat: (name) => name === 'position_embd.weight',
+};

@@ -1,0 +1,28 @@
+// What a family's file provides: it maps a model's settings and names onto the blocks that all families share.
+import type { Config } from '../config.js';
+import type { DecoderSpec } from '../text/decoder.js';
+import type { EncoderSpec } from '../text/encoder.js';
+
+/** The header of a GGUF file. */
+export interface GgufHeader {
+  metadata: Config;
+  /** The key under which this architecture keeps a setting: 'block_count' gives 'llama.block_count'. */
+  key(setting: string): string;
+  /** Of the file's tensors, by name. */
+  shapes: Map<string, readonly number[]>;
+}
+
+export interface Family<Spec> {
+  /** The tokenizer class that transformers takes where the model's files name none. */
+  tokenizerClass: string;
+  /** Reads transformers' config.json. */
+  fromConfig(config: Config): Spec;
+}
+
+export type EncoderFamily = Family<EncoderSpec>;
+
+export interface DecoderFamily extends Family<DecoderSpec> {
+  /** Its `general.architecture` in GGUF, which is not always its `model_type`. */
+  architecture: string;
+  fromGguf(header: GgufHeader): DecoderSpec;
+}

@@ -1,0 +1,55 @@
+// Reads all of a language model but its weights, from a folder or from a GGUF file.
+import { FormatError } from '../../index.js';
+import { isCount } from '../../support/options.js';
+import { Config } from '../config.js';
+import { decoderFromGguf, DECODERS, familyOf } from '../families/table.js';
+import type { Repository } from '../hub/repository.js';
+import { type ChatTemplate, chatTemplate, loadChatTemplate } from '../tokenizer/chat-template.js';
+import { loadTokenizer } from '../tokenizer/files.js';
+import { ggufTokenizer } from '../tokenizer/gguf.js';
+import type { TextTokenizer } from '../tokenizer/tokenizer.js';
+import type { DecoderSpec } from './decoder.js';
+
+export interface Description {
+  spec: DecoderSpec;
+  tokenizer: TextTokenizer;
+  template: ChatTemplate;
+  /** In the keys of generation_config.json. */
+  generation: Config;
+  /** Generation stops at any of these. */
+  endTokens: number[];
+}
+
+async function describeFolder(repository: Repository): Promise<Description> {
+  const config = await repository.config('config.json', { required: true });
+  const family = familyOf(DECODERS, config);
+  const spec = family.fromConfig(config);
+  const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
+  const template = await loadChatTemplate(repository, tokenizer.settings);
+  const stored = await repository.json('generation_config.json');
+  // Older models keep these settings in config.json.
+  const generation =
+    stored === undefined ? config : new Config(`${repository.op}: generation_config.json`, stored ?? {});
+  for (const key of ['bos_token_id', 'eos_token_id']) generation.values[key] ??= config.values[key];
+  const endTokens = [generation.values.eos_token_id, tokenizer.specialId('eos_token')].flat().filter(isCount);
+  return { spec, tokenizer, template, generation, endTokens };
+}
+
+async function describeGguf(repository: Repository, file: string): Promise<Description> {
+  const { format, entries, metadata: values } = await repository.inspect(file);
+  const label = `${repository.op}: ${file}`;
+  if (format !== 'gguf')
+    throw new FormatError(`${label} is ${format}, not GGUF; pass the folder that has its config.json`);
+  const metadata = new Config(label, values);
+  const spec = decoderFromGguf(metadata, new Map(entries.map(({ name, shape }) => [name, shape])));
+  const { tokenizer, endTokens } = ggufTokenizer(metadata);
+  const template = chatTemplate(`${label}: tokenizer.chat_template`, values['tokenizer.chat_template']);
+  const generation = new Config(label, {
+    bos_token_id: tokenizer.specialId('bos_token'),
+    suppress_tokens: values['tokenizer.ggml.suppress_tokens'],
+  });
+  return { spec, tokenizer, template, generation, endTokens };
+}
+
+export const describe = (repository: Repository): Promise<Description> =>
+  repository.singleFile ? describeGguf(repository, repository.singleFile) : describeFolder(repository);

@@ -1,0 +1,65 @@
+// What is done to the logits before a token is chosen, as transformers does it.
+import { F, type Tensor } from '../../index.js';
+import { COUNT, isArrayOf, isCount, type Rule } from '../../support/options.js';
+import type { Config } from '../config.js';
+import { GENERATE_RULES } from './generation.js';
+import type { GenerateOptions } from './types.js';
+
+/** Takes logits of [vocabulary], which it may write to, and the ids so far, prompt included. */
+export type LogitProcessor = (logits: Tensor, ids: readonly number[]) => Tensor;
+
+const isIdList = (value: unknown): value is number[] => isArrayOf(value, isCount);
+const IDS: Rule = ['an array of token ids', isIdList];
+const PHRASES: Rule = [
+  'arrays of token ids',
+  (value) => isArrayOf(value, isIdList) && value.every((ids) => ids.length),
+];
+
+function penalizeRepetition(penalty: number): LogitProcessor {
+  return (logits, ids) => {
+    if (penalty === 1) return logits;
+    const seen = [...new Set(ids)];
+    const scores = logits.index(seen);
+    return logits.set([seen], F.where(scores.lt(0), scores.mul(penalty), scores.div(penalty)));
+  };
+}
+
+function forbid(tokensAfter: (ids: readonly number[]) => number[]): LogitProcessor {
+  return (logits, ids) => {
+    const tokens = [...new Set(tokensAfter(ids))].filter((id) => id < logits.size);
+    return tokens.length > 0 ? logits.set([tokens], -Infinity) : logits;
+  };
+}
+
+/** The last token of each phrase whose other tokens end `ids`. */
+const completions = (phrases: number[][], ids: readonly number[]): number[] =>
+  phrases
+    .filter((phrase) => phrase.slice(0, -1).every((id, at) => id === ids[ids.length - phrase.length + 1 + at]))
+    .map((phrase) => phrase.at(-1)!);
+
+const ngrams = (ids: readonly number[], size: number): number[][] =>
+  size > 0 ? ids.slice(size - 1).map((_, start) => ids.slice(start, start + size)) : [];
+
+/** What the caller leaves open, the model's `defaults` decide. */
+export function logitProcessors(
+  options: GenerateOptions,
+  defaults: Config,
+  { promptLength, endTokens }: { promptLength: number; endTokens: number[] },
+): LogitProcessor[] {
+  const count = (key: string) => defaults.get<number>(key, COUNT, 0);
+  const ngramSize = count('no_repeat_ngram_size');
+  const minLength = defaults.has('min_new_tokens') ? promptLength + count('min_new_tokens') : count('min_length');
+  const suppressed = defaults.get<number[]>('suppress_tokens', IDS, []);
+  const suppressedFirst = defaults.get<number[]>('begin_suppress_tokens', IDS, []);
+  const badWords = defaults
+    .get<number[][]>('bad_words_ids', PHRASES, [])
+    .filter((phrase) => phrase.length > 1 || !endTokens.includes(phrase[0]));
+  return [
+    penalizeRepetition(
+      options.repetitionPenalty ?? defaults.get('repetition_penalty', GENERATE_RULES.repetitionPenalty, 1),
+    ),
+    forbid((ids) => completions([...badWords, ...ngrams(ids, ngramSize)], ids)),
+    forbid((ids) => (ids.length < minLength ? endTokens : [])),
+    forbid((ids) => (ids.length === promptLength ? [...suppressed, ...suppressedFirst] : suppressed)),
+  ];
+}

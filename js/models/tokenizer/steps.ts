@@ -1,0 +1,160 @@
+// Stands in for those steps of @huggingface/tokenizers that give other tokens than the original, which the models learned.
+import { isRecord } from '../../support/options.js';
+import { fixedCategory, SPACE, trimEnd, trimStart, WORD } from './characters.js';
+import { precompiled } from './precompiled.js';
+
+/** A normalizer, a pre-tokenizer or a decoder, as a tokenizer.json has it. */
+export type StepSettings = { type: string } & Record<string, unknown>;
+export type Normalizer = (text: string) => string;
+/** `isFirst` says that the text starts the input. */
+export type PreTokenizer = (text: string, isFirst: boolean) => string[];
+
+/** What is used here of the library's own version of a step. */
+interface LibraryStep {
+  pattern: RegExp;
+  normalizers: LibraryStep[];
+  tokenizers: LibraryStep[];
+  normalize(text: string): string;
+  pre_tokenize_text(text: string): string[];
+}
+type Table<Step> = Record<string, (settings: StepSettings, library: LibraryStep) => Step>;
+
+const pattern = (source: string) => new RegExp(source, 'gu');
+
+/** The original lowers each letter alone, so it never makes a final sigma. */
+const lower: Normalizer = (text) => text.replaceAll('Σ', 'σ').toLowerCase();
+
+function bertNormalizer({ clean_text, handle_chinese_chars, strip_accents, lowercase }: StepSettings): Normalizer {
+  const [controls, ideographs, accents] = (['control', 'ideograph', 'accent'] as const).map((name) =>
+    pattern(`[${fixedCategory(name)}]`),
+  );
+  const spaces = pattern(SPACE);
+  return (text) => {
+    if (clean_text) text = text.replace(controls, '').replace(spaces, ' ');
+    if (handle_chinese_chars) text = text.replace(ideographs, ' $& ');
+    if (strip_accents ?? lowercase) text = text.normalize('NFD').replace(accents, '');
+    return lowercase ? lower(text) : text;
+  };
+}
+
+const NORMALIZERS: Table<Normalizer> = {
+  Sequence(settings, library) {
+    const steps = library.normalizers.map((step, at) => normalizer((settings.normalizers as unknown[])[at], step));
+    return (text) => steps.reduce((result, step) => step(result), text);
+  },
+  BertNormalizer: bertNormalizer,
+  Lowercase: () => lower,
+  Precompiled: (settings) => precompiled(settings.precompiled_charsmap as string | null),
+  Prepend: (settings) => (text) => text && settings.prepend + text,
+  // A function, so that a $ in the content stays as it is.
+  Replace: (settings, library) => (text) => text.replace(library.pattern, () => settings.content as string),
+  Strip: (settings) => (text) => {
+    const rest = settings.strip_left ? trimStart(text) : text;
+    return settings.strip_right ? trimEnd(rest) : rest;
+  },
+};
+
+/** For each behavior of a split, whether a part joins the one before it, given which of the two are delimiters. */
+const JOINS: Record<string, (previous: boolean, current: boolean) => boolean> = {
+  Isolated: () => false,
+  Removed: () => false,
+  Contiguous: (previous, current) => previous === current,
+  MergedWithPrevious: (previous, current) => current && !previous,
+  MergedWithNext: (previous, current) => previous && !current,
+};
+
+/** With `invert`, the delimiters are what lies between the matches. */
+function split(delimiter: RegExp, behavior = 'Isolated', invert = false): (text: string) => string[] {
+  if (!Object.hasOwn(JOINS, behavior)) throw new Error(`unknown behavior of a split: ${behavior}`);
+  return (text) => {
+    const words: string[] = [];
+    let [done, previous] = [0, false];
+    const takeUpTo = (end: number, isDelimiter: boolean) => {
+      const part = text.slice(done, end);
+      if (words.length > 0 && JOINS[behavior](previous, isDelimiter)) words[words.length - 1] += part;
+      else if (!isDelimiter || behavior !== 'Removed') words.push(part);
+      [done, previous] = [end, isDelimiter];
+    };
+    for (const { 0: match, index } of text.matchAll(delimiter)) {
+      if (index > done) takeUpTo(index, invert);
+      takeUpTo(index + match.length, !invert);
+    }
+    if (done < text.length) takeUpTo(text.length, invert);
+    return words.filter(Boolean);
+  };
+}
+
+const matches = (source: string) => split(pattern(source), 'Removed', true);
+
+function byteLevel(_: StepSettings, library: LibraryStep): PreTokenizer {
+  const other = String.raw`[^${SPACE}\p{L}\p{N}]`;
+  library.pattern = pattern(
+    String.raw`'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?${other}+|${SPACE}+(?![^${SPACE}])|${SPACE}+`,
+  );
+  return (text) => library.pre_tokenize_text(text);
+}
+
+const prependScheme = (settings: StepSettings) =>
+  settings.add_prefix_space === false ? 'never' : (settings.prepend_scheme ?? 'always');
+
+function metaspace(settings: StepSettings): PreTokenizer {
+  const mark = settings.replacement as string;
+  const scheme = prependScheme(settings);
+  const atMarks = split(pattern(`\\u{${mark.codePointAt(0)!.toString(16)}}`), 'MergedWithNext');
+  return (text, isFirst) => {
+    const marked = text.replaceAll(' ', mark);
+    const prepends = !marked.startsWith(mark) && (scheme === 'always' || (scheme === 'first' && isFirst));
+    const whole = prepends ? mark + marked : marked;
+    return settings.split === false ? [whole] : atMarks(whole);
+  };
+}
+
+const PRE_TOKENIZERS: Table<PreTokenizer> = {
+  Sequence(settings, library) {
+    const steps = library.tokenizers.map((step, at) => preTokenizer((settings.pretokenizers as unknown[])[at], step));
+    return (text, isFirst) =>
+      steps.reduce((words, step) => words.flatMap((word, at) => step(word, isFirst && at === 0)), [text]);
+  },
+  BertPreTokenizer() {
+    const punctuation = fixedCategory('punctuation');
+    return matches(`[^${SPACE}${punctuation}]+|[${punctuation}]`);
+  },
+  ByteLevel: byteLevel,
+  Digits: (settings) => split(/\p{N}/gu, settings.individual_digits ? 'Isolated' : 'Contiguous'),
+  FixedLength: (settings) => matches(`[^]{1,${settings.length}}`),
+  Metaspace: metaspace,
+  Punctuation: (settings) => split(pattern(`[${fixedCategory('punctuation')}]`), settings.behavior as string),
+  Split: (settings, library) => split(library.pattern, settings.behavior as string, Boolean(settings.invert)),
+  Whitespace: () => matches(`[${WORD}]+|[^${WORD}${SPACE}]+`),
+  WhitespaceSplit: () => matches(`[^${SPACE}]+`),
+};
+
+/** `built` is what the library made of `settings`, so they are null or of a type that it knows. */
+export function normalizer(settings: unknown, built: unknown): Normalizer {
+  if (!built) return (text) => text;
+  const [step, library] = [settings as StepSettings, built as LibraryStep];
+  return NORMALIZERS[step.type]?.(step, library) ?? ((text) => library.normalize(text));
+}
+
+/** As `normalizer`. */
+export function preTokenizer(settings: unknown, built: unknown): PreTokenizer {
+  if (!built) return (text) => [text];
+  const [step, library] = [settings as StepSettings, built as LibraryStep];
+  return PRE_TOKENIZERS[step.type]?.(step, library) ?? ((text) => library.pre_tokenize_text(text));
+}
+
+/** Mends the decoder that the library made of `settings`, in place. */
+export function mendDecoder(settings: unknown, built: unknown): void {
+  if (!isRecord(settings)) return;
+  const step = settings as StepSettings;
+  const library = built as { decoders: unknown[]; text_decoder: TextDecoder; decode_chain(tokens: string[]): string[] };
+  if (step.type === 'Sequence')
+    library.decoders.forEach((part, at) => mendDecoder((step.decoders as unknown[])[at], part));
+  // U+FEFF is text like any other.
+  if (step.type === 'ByteFallback') library.text_decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+  if (step.type === 'Metaspace') {
+    const first = prependScheme(step) === 'never' ? ' ' : '';
+    library.decode_chain = (tokens) =>
+      tokens.map((token, at) => token.replaceAll(step.replacement as string, at === 0 ? first : ' '));
+  }
+}
