@@ -30,14 +30,20 @@ let bufferAddress = 0;
 let bufferCapacity = 0;
 let bufferTop = 1;
 
+/** Up to this many entries the buffer takes nothing from the heap. */
+const USUAL_CAPACITY = 512;
+
+function reserveBuffer(op: string, capacity: number): void {
+  bufferAddress = checked(op, core.reserveArguments(capacity));
+  bufferCapacity = capacity;
+  buffer = new Float64Array();
+}
+
 function pushList(op: string, list: readonly (number | Wired)[]): number {
   const position = bufferTop;
   bufferTop += list.length + 1;
-  if (bufferTop > bufferCapacity) {
-    bufferAddress = checked(op, core.reserveArguments(2 * bufferTop));
-    bufferCapacity = 2 * bufferTop;
-    buffer = new Float64Array();
-  }
+  if (bufferTop > bufferCapacity) reserveBuffer(op, Math.max(2 * bufferTop, USUAL_CAPACITY));
+
   for (let index = -1; index < list.length; index++) {
     const entry = index < 0 ? list.length : list[index];
     const value = typeof entry === 'number' ? entry : entry.toWire(op);
@@ -60,6 +66,7 @@ function call(op: string, binding: string, args: readonly Argument[]): number {
   } finally {
     bufferTop = outerTop;
     while (temporaries.length > outerTemporaries) core.release(temporaries.pop());
+    if (outerTop === 1 && bufferCapacity > USUAL_CAPACITY) reserveBuffer(op, USUAL_CAPACITY);
   }
 }
 
@@ -77,5 +84,7 @@ export function query(op: string, binding: string, args: readonly Argument[] = [
 
 /** The handles from a binding that returns several tensors. */
 export function invokeForHandles(op: string, binding: string, args: readonly Argument[]): number[] {
-  return Array.from({ length: invoke(op, binding, args) }, (_, index) => core.resultAt(index));
+  const handles = [];
+  for (let handle = invoke(op, binding, args); handle !== 0; handle = core.nextHandle(handle)) handles.push(handle);
+  return handles;
 }

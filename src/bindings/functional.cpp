@@ -27,7 +27,7 @@ struct Wire<ops::Ranked> {
   using Type = int;
   static int write(ops::Ranked ranked) {
     std::array<Tensor, 2> both{std::move(ranked.values), std::move(ranked.indices)};
-    return add_results(both);
+    return add_handles(both);
   }
 };
 

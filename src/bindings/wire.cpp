@@ -1,27 +1,33 @@
 #include "bindings/wire.h"
 
+#include <algorithm>
+#include <array>
+
 #include "bindings/bind.h"
 
 namespace fourlane::bindings {
 namespace {
 
 // Each list is its length, then its entries. A double holds any int, so one buffer serves every kind.
-[[clang::no_destroy]] std::vector<double> arguments;
-[[clang::no_destroy]] std::vector<int> results;
+constexpr size_t kUsualArguments = 512;
+std::array<double, kUsualArguments> usual_arguments;
+// Held only during a call with long lists, so that it never pins the top of the heap.
+[[clang::no_destroy]] std::vector<double> many_arguments;
+double* arguments = usual_arguments.data();
 
-/// The buffer's address, once it has room for `count` values. It keeps those that it had.
+/// The buffer's address, once it has room for `count` values. While it grows, it keeps those that it had.
 double* reserve_arguments(int count) {
-  arguments.resize(count);
-  return arguments.data();
+  std::vector<double> larger(static_cast<size_t>(count) > kUsualArguments ? count : 0);
+  std::copy_n(arguments, std::min(larger.size(), std::max(many_arguments.size(), kUsualArguments)), larger.data());
+  many_arguments = std::move(larger);
+  return arguments = many_arguments.empty() ? usual_arguments.data() : many_arguments.data();
 }
-
-int result_at(int index) { return results[index]; }
 
 }  // namespace
 
 std::span<const double> list_at(int position) {
   if (position == 0) return {};
-  return {arguments.data() + position + 1, static_cast<size_t>(arguments[position])};
+  return {arguments + position + 1, static_cast<size_t>(arguments[position])};
 }
 
 Dims dims_at(int position) {
@@ -36,23 +42,9 @@ std::vector<TensorRef> tensors_at(int position) {
   return tensors;
 }
 
-int add_results(std::span<Tensor> tensors) {
-  results.resize(tensors.size());
-  size_t count = 0;
-  try {
-    for (; count < tensors.size(); ++count) results[count] = add_handle(std::move(tensors[count]));
-  } catch (...) {
-    while (count > 0) {
-      if (const int handle = results[--count]; handle != 0) release_handle(handle);
-    }
-    throw;
-  }
-  return static_cast<int>(count);
-}
-
 EMSCRIPTEN_BINDINGS(wire) {
   bind("reserveArguments", reserve_arguments);
-  bind("resultAt", result_at);
+  bind("nextHandle", next_handle);
 }
 
 }  // namespace fourlane::bindings

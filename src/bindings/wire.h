@@ -18,9 +18,6 @@ std::span<const double> list_at(int position);
 Dims dims_at(int position);
 std::vector<TensorRef> tensors_at(int position);
 
-/// Gives each tensor a handle, or none if memory runs out. JavaScript then fetches them one by one.
-int add_results(std::span<Tensor> tensors);
-
 /// How a C++ type crosses the border as one number, a `Type`: `read` takes an argument, `write` gives a result.
 /// JavaScript's `undefined` arrives as 0 in an int, and as NaN in a double.
 template <typename T>
@@ -106,7 +103,7 @@ struct Wire<std::span<const TensorRef>> {
 template <>
 struct Wire<std::vector<Tensor>> {
   using Type = int;
-  static int write(std::vector<Tensor> tensors) { return add_results(tensors); }
+  static int write(std::vector<Tensor> tensors) { return add_handles(tensors); }
 };
 
 }  // namespace fourlane::bindings

@@ -28,6 +28,25 @@ function runsOut(bytes) {
   return { error: error.name, heapBytes, used, intact, early: [...early], goesOn, left: memory().bytes };
 }
 
+/** What may leave something of the library's own above a large tensor. */
+const HISTORIES = {
+  nothing() {},
+  'many handles': () => Array.from({ length: 5000 }, () => Tensor.scalar(1)),
+  'a long list of arguments': () => F.cat(Array(5000).fill(Tensor.ones([1]))),
+  'many results': () => Tensor.ones([5000]).split(1),
+  'an error': () => errorOf(() => F.cat([...Array(5000).fill(Tensor.ones([1])), Tensor.ones([1, 1])])),
+  'a graph': () => Tensor.ones([9], { requiresGrad: true }).exp().sum().backward(),
+  'a full heap': () => exhaust(64).held.forEach((piece) => piece.delete()),
+};
+
+/** The histories after which, with no tensor alive, `wanted` bytes are not to be had. */
+function pinningHistories(earlier, wanted) {
+  return Object.keys(HISTORIES).filter((name) => {
+    scope(() => void [Tensor.zeros([earlier], 'uint8'), HISTORIES[name]()]);
+    return errorOf(() => Tensor.zeros([wanted], 'uint8').delete()) !== undefined;
+  });
+}
+
 /** Ops that need a result and scratch memory, on a [128, 128] input. */
 const OPS = {
   add: (x) => F.add(x, x.to('float64')),
@@ -109,4 +128,4 @@ function oneHugeTensor() {
   };
 }
 
-module.exports = { aboveTwoGibibytes, exhaust, oneHugeTensor, opsWithLittleRoom, runsOut };
+module.exports = { aboveTwoGibibytes, exhaust, oneHugeTensor, opsWithLittleRoom, pinningHistories, runsOut };
