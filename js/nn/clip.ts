@@ -1,4 +1,4 @@
-import { F, scope } from '../index.js';
+import { F, internals, scope } from '../index.js';
 import type { Optional, Tensor } from '../index.js';
 import { computeType, numberKind, signature, tensors } from './arguments.js';
 
@@ -26,7 +26,7 @@ export function clipGradNorm(
     const total = F.stack(norms).norm({ p }).item();
     const scale = maxNorm / (total + 1e-6);
     if (scale >= 1 || maxNorm === Infinity) return total;
-    for (const gradient of filled) scope(() => void gradient.assign(gradient.mul(scale)));
+    for (const parameter of new Set(given)) internals.invoke('clipGradNorm', 'scaleGradient', [parameter, scale]);
     return total;
   });
 }

@@ -131,7 +131,10 @@ export class Module extends Owner {
       if (target instanceof Tensor) continue;
       throw new ArgumentError(`${op}: '${key}' is sparse or quantized, and so immutable; use Linear.from`);
     }
-    for (const [key, target] of changed) overwrite(target as Tensor, given.get(key)!);
+    overwrite(
+      op,
+      changed.map(([key, target]) => [target as Tensor, given.get(key)!]),
+    );
     return report;
   }
 

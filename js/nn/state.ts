@@ -40,7 +40,10 @@ export function checkState(
   return { missingKeys, unexpectedKeys };
 }
 
-/** @internal Writes the values of `source` into `target`, in the target's dtype. */
-export function overwrite(target: Tensor, source: Weight): void {
-  scope(() => noGrad(() => void target.assign(source instanceof Tensor ? source : source.toDense())));
+/** @internal Writes each source into its target, in the target's dtype. If it throws, no target has changed. */
+export function overwrite(op: string, pairs: readonly (readonly [target: Tensor, source: Weight])[]): void {
+  scope(() => {
+    const sources = pairs.map(([, source]) => (source instanceof Tensor ? source : source.toDense()));
+    noGrad(() => internals.invoke(op, 'assignAll', [pairs.map(([target]) => target), sources]));
+  });
 }

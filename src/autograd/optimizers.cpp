@@ -3,7 +3,7 @@
 #include "autograd/leaf.h"
 #include "base/function_ref.h"
 #include "core/graph.h"
-#include "ops/copy.h"
+#include "ops/writes.h"
 
 namespace fourlane::autograd {
 namespace {
@@ -11,13 +11,12 @@ namespace {
 void update(const Tensor& parameter, const Tensor& steps, std::initializer_list<TensorRef> moments,
             FunctionRef<void(const kernels::Update&)> kernel) {
   const NoGrad no_grad;
-  const DType dtype = traits(parameter.dtype()).compute;
-  const Tensor gradient = ops::contiguous_as(gradient_of(parameter), dtype);
+  const Tensor gradient = gradient_of(parameter);
   if (!gradient.defined()) return;
-  const Tensor values = ops::contiguous_as(parameter, dtype);
   ops::begin_write(parameter);
   ops::begin_write(steps);
-  kernels::Update arrays{dtype, values.size(), ++*steps.data<double>(), values.data(), gradient.data()};
+  kernels::Update arrays{parameter.strided(), gradient.data(), ++*steps.data<double>()};
+
   void** next_moment = arrays.moments.data();
   for (const Tensor& moment : moments) {
     if (!moment.defined()) break;
@@ -25,11 +24,21 @@ void update(const Tensor& parameter, const Tensor& steps, std::initializer_list<
     *next_moment++ = moment.data();
   }
   kernel(arrays);
-  // A half or strided parameter was updated in a copy.
-  if (values.data() != parameter.data()) ops::copy_into(parameter, values);
 }
 
 }  // namespace
+
+void check_step(const Tensor& parameter) {
+  const NoGrad no_grad;
+  if (gradient_of(parameter).defined()) ops::check_write(parameter);
+}
+
+void scale_gradient(const Tensor& parameter, double factor) {
+  const Tensor gradient = gradient_of(parameter);
+  if (!gradient.defined()) return;
+  ops::begin_write(gradient);
+  kernels::scale(gradient.strided(), factor);
+}
 
 void sgd_step(const Tensor& parameter, const Tensor& steps, const Tensor& velocity,
               const kernels::SgdSettings& settings) {

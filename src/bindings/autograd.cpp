@@ -35,6 +35,8 @@ EMSCRIPTEN_BINDINGS(autograd) {
   bind("backward", autograd::backward);
   bind("gradients", autograd::gradients);
   bind("exchangeGradEnabled", exchange_grad_enabled);
+  bind("checkStep", autograd::check_step);
+  bind("scaleGradient", autograd::scale_gradient);
   bind("sgdStep", sgd_step);
   bind("adamStep", adam_step);
 }

@@ -7,6 +7,7 @@
 #include "ops/copy.h"
 #include "ops/ranges.h"
 #include "ops/subscript.h"
+#include "ops/writes.h"
 #include "runtime/allocator.h"
 
 namespace fourlane::bindings {
@@ -100,6 +101,7 @@ EMSCRIPTEN_BINDINGS(tensor) {
   bind("index", ops::index);
   bind("set", ops::set);
   bind("assign", ops::assign);
+  bind("assignAll", ops::assign_all);
   bind("beginWrite", ops::begin_write);
 }
 

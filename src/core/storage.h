@@ -18,6 +18,9 @@ class Storage final : public Counted {
   [[nodiscard]] uint32_t write_count() const { return write_count_; }
   void note_write() { ++write_count_; }
 
+  /// Set on the targets of a write for a moment, to find the sources that share one.
+  bool is_marked = false;
+
  private:
   Allocation memory_;
   uint32_t write_count_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/convert.h"
 #include "runtime/pool.h"
 #include "simd/vector.h"
 
@@ -13,6 +14,14 @@ using simd::F32x4;
 
 /// Threads take whole blocks, so only the last vector of an array is partial.
 constexpr int kBlock = 1024;
+
+/// An Update's arrays, all contiguous and of the dtype that it computes in.
+struct Arrays {
+  void* values;
+  const void* gradient;
+  double step;
+  std::array<void*, 3> moments;
+};
 
 /// A thread's elements of the arrays, from `at` up to `end`. It loads and stores the lanes at `at`.
 template <simd::FloatLanes V>
@@ -47,7 +56,7 @@ V with_decay(V gradient, V value, V decay) {
 }
 
 template <typename V>
-void sgd_part(const Update update, const SgdSettings& settings, Part<V> part) {
+void sgd_part(const Arrays update, const SgdSettings& settings, Part<V> part) {
   const V rate = part.splat(settings.rate);
   const V direction = part.splat(settings.maximize ? -1 : 1);
   const V decay = part.splat(settings.weight_decay);
@@ -73,7 +82,7 @@ void sgd_part(const Update update, const SgdSettings& settings, Part<V> part) {
 }
 
 template <typename V>
-void adam_part(const Update update, const AdamSettings& settings, Part<V> part) {
+void adam_part(const Arrays update, const AdamSettings& settings, Part<V> part) {
   const V rate = part.splat(settings.rate / (1 - std::pow(settings.beta1, update.step)));
   const V unbias = part.splat(1 / std::sqrt(1 - std::pow(settings.beta2, update.step)));
   const V direction = part.splat(settings.maximize ? -1 : 1);
@@ -100,16 +109,55 @@ void adam_part(const Update update, const AdamSettings& settings, Part<V> part) 
   }
 }
 
-/// Calls `kernel` with Parts that cover the arrays. `cost` is its rough number of cycles per element.
-template <typename Kernel>
-void for_parts(const Update& update, int cost, const Kernel& kernel) {
-  parallel_for(divide_up(update.count, kBlock), kBlock * cost, [&](int first_block, int end_block, int) {
-    const size_t first = static_cast<size_t>(first_block) * kBlock;
-    const size_t end = std::min<size_t>(static_cast<size_t>(end_block) * kBlock, update.count);
-    if (update.dtype == DType::kFloat32) {
-      kernel(Part<F32x4>{first, end});
+/// Updates the elements from `first` up to `end`.
+using Kernel = FunctionRef<void(const Arrays& arrays, size_t first, size_t end)>;
+
+/// Passes the elements from `first` on through buffers, a run of the layout at a time.
+void update_by_way_of_buffers(const Update& update, const Layout& layout, int first, int count, Kernel kernel) {
+  const DType dtype = update.values.dtype;
+  const DType compute = traits(dtype).compute;
+  const Converter widen = converter(compute, dtype);
+  std::array<double, kBlock + kSlackBytes / sizeof(double)> values{};
+  std::array<double, kBlock + kSlackBytes / sizeof(double)> gradient{};
+  for (Cursor cursor(layout, first); count > 0;) {
+    const int run = std::min({count, kBlock, cursor.run()});
+    void* const stored = update.values.at(cursor.offset());
+    widen(values.data(), 1, stored, cursor.stride(), run);
+    widen(gradient.data(), 1, advance(update.gradient, dtype, first), 1, run);
+    Arrays arrays{values.data(), gradient.data(), update.step, update.moments};
+    for (void*& moment : arrays.moments) moment = moment == nullptr ? nullptr : advance(moment, compute, first);
+    kernel(arrays, 0, run);
+    converter(dtype, compute)(stored, cursor.stride(), values.data(), 1, run);
+    cursor.advance(run);
+    first += run;
+    count -= run;
+  }
+}
+
+/// `cost` is the kernel's rough number of cycles per element.
+void update_all(const Update& update, int cost, Kernel kernel) {
+  const Layout layout = update.values.layout.coalesced();
+  const int count = element_count(layout.shape);
+  const bool is_in_place = layout.is_contiguous() && !is_half(update.values.dtype);
+  parallel_for(divide_up(count, kBlock), kBlock * cost, [&](int first_block, int end_block, int) {
+    const int first = first_block * kBlock;
+    const auto end = static_cast<int>(std::min<int64_t>(int64_t{end_block} * kBlock, count));
+    if (is_in_place) {
+      kernel({update.values.at(layout.offset), update.gradient, update.step, update.moments}, first, end);
     } else {
-      kernel(Part<double>{first, end});
+      update_by_way_of_buffers(update, layout, first, end - first, kernel);
+    }
+  });
+}
+
+/// Calls `kernel` with Arrays and Parts that cover the parameter.
+template <typename PartKernel>
+void for_parts(const Update& update, int cost, const PartKernel& kernel) {
+  update_all(update, cost, [&](const Arrays& arrays, size_t first, size_t end) {
+    if (update.values.dtype == DType::kFloat64) {
+      kernel(arrays, Part<double>{first, end});
+    } else {
+      kernel(arrays, Part<F32x4>{first, end});
     }
   });
 }
@@ -117,11 +165,18 @@ void for_parts(const Update& update, int cost, const Kernel& kernel) {
 }  // namespace
 
 void sgd(const Update& update, const SgdSettings& settings) {
-  for_parts(update, 1, [&](auto part) { sgd_part(update, settings, part); });
+  for_parts(update, 1, [&](const Arrays& arrays, auto part) { sgd_part(arrays, settings, part); });
 }
 
 void adam(const Update& update, const AdamSettings& settings) {
-  for_parts(update, 3, [&](auto part) { adam_part(update, settings, part); });
+  for_parts(update, 3, [&](const Arrays& arrays, auto part) { adam_part(arrays, settings, part); });
+}
+
+void scale(const Strided& values, double factor) {
+  for_parts({values, values.at(values.layout.offset)}, 1, [&](const Arrays& arrays, auto part) {
+    const auto factors = part.splat(factor);
+    for (; part.at < part.end; part.at += part.kWidth) part.store(arrays.values, part.load(arrays.values) * factors);
+  });
 }
 
 }  // namespace fourlane::kernels

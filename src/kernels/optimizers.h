@@ -2,18 +2,17 @@
 
 #include <array>
 
-#include "base/dtype.h"
+#include "kernels/strided.h"
 
 namespace fourlane::kernels {
 
-/// The contiguous arrays of one parameter, all float32 or all float64.
+/// One parameter, of any float dtype and layout. No update allocates, so none can fail halfway through a step.
 struct Update {
-  DType dtype;
-  int count;
-  double step;  ///< 1 for the first update.
-  void* values;
-  const void* gradient;
-  std::array<void*, 3> moments{};  ///< Null where the optimizer keeps fewer.
+  Strided values;
+  const void* gradient;  ///< Contiguous, in the dtype of the values.
+  double step = 1;       ///< 1 for the first update.
+  /// Contiguous, in the dtype that the values compute in. Null where the optimizer keeps fewer.
+  std::array<void*, 3> moments{};
 };
 
 // The fields are the options of PyTorch's optimizers.
@@ -41,5 +40,8 @@ void sgd(const Update& update, const SgdSettings& settings);
 
 /// One pass that updates the values, the mean, the mean square and, if there is one, the largest mean square.
 void adam(const Update& update, const AdamSettings& settings);
+
+/// Multiplies float values by `factor` in place.
+void scale(const Strided& values, double factor);
 
 }  // namespace fourlane::kernels

@@ -83,32 +83,6 @@ void copy_into(const Tensor& target, const Tensor& source) {
                 {plain.storage()->data(), plain.dtype(), plain.layout().broadcast_to(target.shape())});
 }
 
-void begin_write(const Tensor& target, const Tensor& source) {
-  if (is_packed(target.dtype()))
-    fail(ErrorKind::kDType, "{} tensors are immutable; use to('int8') first", target.dtype());
-  if (target.size() > 0 && target.layout().has_repeats()) {
-    fail(ErrorKind::kArgument, "cannot write to an expanded view, whose elements share memory; clone() it first");
-  }
-  if (is_recording({target, source})) {
-    fail(ErrorKind::kGrad, "writes are not recorded, and the {} requires grad; write inside noGrad()",
-         target.requires_grad() ? "target" : "source");
-  }
-  target.storage()->note_write();
-}
-
-void assign(const Tensor& target, const Tensor& source) {
-  // As in PyTorch, the source may have extra leading axes of size 1.
-  Layout layout = source.layout();
-  while (layout.rank() > target.rank() && layout.shape[0] == 1) {
-    layout.shape.erase(0);
-    layout.strides.erase(0);
-  }
-  static_cast<void>(layout.broadcast_to(target.shape()));
-  begin_write(target, source);
-  const Tensor values = source.view(layout);
-  copy_into(target, source.storage().get() == target.storage().get() ? clone(values) : values);
-}
-
 void require_float(const Tensor& input, const char* name) {
   if (!is_float(input.dtype())) fail(ErrorKind::kDType, "{} must be a float tensor, not {}", name, input.dtype());
 }

@@ -32,12 +32,6 @@ double item(const Tensor& input);
 /// checks nothing else: it is for filling a result that an op has just made.
 void copy_into(const Tensor& target, const Tensor& source);
 
-/// Throws unless a user may write `source` (if any) into `target`, and counts the write.
-void begin_write(const Tensor& target, const Tensor& source = {});
-
-/// A user's write: begin_write, then copy_into, safe under overlap.
-void assign(const Tensor& target, const Tensor& source);
-
 /// Throws a DTypeError unless `input` is a float tensor. `name` is the argument's.
 void require_float(const Tensor& input, const char* name);
 

@@ -9,6 +9,7 @@
 #include "ops/elementwise.h"
 #include "ops/selection.h"
 #include "ops/views.h"
+#include "ops/writes.h"
 
 namespace fourlane::ops {
 namespace {
@@ -141,9 +142,10 @@ void set(const Tensor& target, std::span<const IndexSpec> specs, const Tensor& v
   Tensor source = value;
   while (source.rank() > shape.size() && source.dim(0) == 1) source = squeeze(source, {0});
   source = expand(source, shape);
-  begin_write(target, value);
+  check_write(target, value);
   if (picks) {
     put_into(subscript.view, selection, source);
+    target.storage()->note_write();
   } else {
     assign(subscript.view, source);
   }

@@ -5,9 +5,13 @@
 
 #include "autograd/backward.h"
 #include "autograd/leaf.h"
+#include "autograd/optimizers.h"
 #include "failing_heap.h"
+#include "ops/copy.h"
 #include "ops/elementwise.h"
 #include "ops/reduce.h"
+#include "ops/views.h"
+#include "ops/writes.h"
 #include "runtime/allocator.h"
 #include "support.h"
 #include "workers.h"
@@ -90,6 +94,51 @@ TEST(OutOfMemory, LeavesTheGraphForAnotherBackward) {
   for (int allowed = 0; !attempt(allowed, backward).defined(); ++allowed)
     ASSERT_FALSE(autograd::gradient_of(x).defined());
   expect_values(autograd::gradient_of(x), {5}, [&](const Dims& p) { return 2 * at(x, p) + 1; });
+}
+
+TEST(OutOfMemory, WritesAllTargetsOrNone) {
+  const Tensor first = whole_numbers({3, 5});
+  const Tensor second = whole_numbers({3, 5}, DType::kBfloat16);
+  const Tensor third = whole_numbers({5}, DType::kInt32);
+  const Tensor packed = ops::to(whole_numbers({5}, DType::kInt8), DType::kInt4);
+  const std::array<TensorRef, 3> targets{first, second, third};
+  const std::array before{ops::clone(first), ops::clone(second), ops::clone(third)};
+  const auto swap_and_unpack = [&] {
+    ops::assign_all(targets, std::array<TensorRef, 3>{second, first, packed});
+    return first;
+  };
+  int allowed = 0;
+  for (; !attempt(allowed, swap_and_unpack).defined(); ++allowed) {
+    for (size_t i = 0; i < targets.size(); ++i) {
+      expect_same(targets[i], before[i]);
+      ASSERT_EQ(targets[i].get().storage()->write_count(), 0U);
+    }
+  }
+  EXPECT_GT(allowed, 0);
+  expect_same(first, before[1]);
+  expect_same(second, before[0]);
+  expect_same(third, ops::widened(packed));
+}
+
+TEST(OutOfMemory, NeverStopsAnUpdate) {
+  for (const DType dtype : {DType::kBfloat16, DType::kFloat32, DType::kFloat64}) {
+    for (Tensor parameter : in_each_layout(whole_numbers({37, 61}, dtype))) {
+      const Tensor before = ops::clone(parameter);
+      const Tensor slopes = whole_numbers(parameter.shape(), dtype, -2, 3);
+      autograd::set_requires_grad(parameter, true);
+      autograd::backward(ops::sum(parameter * slopes, {}));
+      const Tensor steps = ops::zeros({}, DType::kFloat64);
+      const Tensor velocity = ops::zeros(parameter.shape(), traits(dtype).compute);
+      const auto update = [&] {
+        autograd::scale_gradient(parameter, 2);
+        autograd::sgd_step(parameter, steps, velocity, {0.25, 0, 0.5, 0, false, false});
+        return parameter;
+      };
+      ASSERT_TRUE(attempt(0, update).defined());
+      expect_values(parameter, before.shape(), [&](const Dims& p) { return at(before, p) - at(slopes, p) / 2; });
+      expect_values(velocity, before.shape(), [&](const Dims& p) { return 2 * at(slopes, p); });
+    }
+  }
 }
 
 }  // namespace fourlane::test

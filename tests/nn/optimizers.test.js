@@ -182,3 +182,11 @@ describe('clipGradNorm', () => {
     expect(() => clipGradNorm([x], -1)).toThrow(/clipGradNorm: maxNorm/);
   });
 });
+
+check('a step that cannot write one parameter updates none', () => {
+  const [plain, expanded] = [leaf(1), Tensor.ones([1]).expand([3])];
+  expanded.requiresGrad = true;
+  for (const parameter of [plain, expanded]) addGradient(parameter, 1);
+  expect(() => new optim.SGD([plain, expanded], 0.5).step()).toThrow(/step: cannot write to an expanded view/);
+  expect(plain.item()).toBe(1);
+});

@@ -14,6 +14,19 @@ describe('under maxMemory', () => {
     expect(report.used).toBeGreaterThanOrEqual(28 * MIB);
   });
 
+  test('with no tensor alive, nearly all of it is to be had, whatever came before', () => {
+    expect(inChild('memory', 'pinningHistories', { maxMemory: 32 * MIB }, 15 * MIB, 29 * MIB)).toEqual([]);
+  });
+
+  test('a call that writes to several tensors writes all of them or none', () => {
+    const { reports, left } = inChild('writes', 'writesWithLittleRoom', { maxMemory: 4 * MIB });
+    for (const [name, { errors, ...report }] of reports) {
+      expect({ name, ...report }).toEqual({ name, torn: 0, agrees: true, wrote: true });
+      expect(errors.filter((error) => error !== 'OutOfMemoryError')).toEqual([]);
+    }
+    expect(left).toBe(0);
+  });
+
   test('an op that runs out part of the way leaks nothing, and is right once it fits', () => {
     for (const report of inChild('memory', 'opsWithLittleRoom', { maxMemory: 8 * MIB })) {
       expect(report).toEqual({ name: report.name, errors: ['OutOfMemoryError'], leaked: 0, agrees: true });

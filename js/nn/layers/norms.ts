@@ -3,6 +3,7 @@ import type { Optional } from '../../index.js';
 import { count, dtypeOption, flag, fraction, kind, listOf, nonNegative, show, signature } from '../arguments.js';
 import type { FloatDType } from '../arguments.js';
 import { addFilled, building, Layer } from '../layer.js';
+import { overwrite } from '../state.js';
 
 const trailingShape = kind((value, op, name) => {
   const sizes = typeof value === 'number' ? [value] : value;
@@ -169,9 +170,10 @@ export class BatchNorm2d extends Layer {
     const batches = numBatchesTracked.item() + 1;
     const share = this.#momentum ?? 1 / batches;
     const blend = (running: Tensor, batch: Tensor) => running.mul(1 - share).add(batch.mul(share));
-    const [nextMean, nextVariance] = [blend(runningMean, mean), blend(runningVar, unbiasedVariance)];
-    numBatchesTracked.fill(batches);
-    runningMean.assign(nextMean);
-    runningVar.assign(nextVariance);
+    overwrite('BatchNorm2d', [
+      [runningMean, blend(runningMean, mean)],
+      [runningVar, blend(runningVar, unbiasedVariance)],
+      [numBatchesTracked, Tensor.scalar(batches, 'int64')],
+    ]);
   }
 }

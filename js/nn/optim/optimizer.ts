@@ -1,4 +1,4 @@
-import { ArgumentError, DeletedError, Owner, scope, Tensor } from '../../index.js';
+import { ArgumentError, DeletedError, internals, Owner, scope, Tensor } from '../../index.js';
 import {
   computeType,
   kind,
@@ -84,9 +84,10 @@ export abstract class Optimizer extends Owner {
     for (const parameter of this.#parameters) parameter.zeroGrad();
   }
 
-  /** Updates each parameter that has a gradient. */
+  /** Updates each parameter that has a gradient. If it throws, it has updated none. */
   step(...surplus: []): void {
     this.#enter('step', surplus);
+    for (const parameter of this.#parameters) internals.invoke('step', 'checkStep', [parameter]);
     this.#provideStates();
     this.#states.forEach((state, index) => {
       if (state) this.#algorithm.update(this.#parameters[index], state[0], state.slice(1), this.#settings);
@@ -141,11 +142,14 @@ export abstract class Optimizer extends Owner {
     const states = isSaved.map((saved, index) =>
       saved || this.#states[index] ? this.#state(index, names) : undefined,
     );
-    for (const [key, values] of this.#tensors) {
-      const saved = given.get(key);
-      if (saved) overwrite(values, saved);
-      else values.fill(0);
-    }
+    scope(() => {
+      const zero = Tensor.scalar(0);
+      overwrite(
+        op,
+        Array.from(this.#tensors, ([key, values]) => [values, given.get(key) ?? zero]),
+      );
+    });
+
     this.#states = states;
     this.#settings = settings;
   }
