@@ -1,11 +1,12 @@
 #include "autograd/backward.h"
 
 #include <utility>
+#include <variant>
 
 #include "autograd/rules.h"
 #include "autograd/step.h"
-#include "ops/copy.h"
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/tensors/copy.h"
 
 namespace fourlane::autograd {
 namespace {
@@ -36,7 +37,10 @@ class Traversal {
     }
     for (size_t remaining = order_.size(); remaining > 0; --remaining) {
       Visit& visit = visits_[order_[remaining - 1]];
-      if (visit.passes_on) apply_rule(Step(*visit.node, visit.gradient, visits_));
+      if (visit.passes_on) {
+        const Step step(*visit.node, visit.gradient, visits_);
+        std::visit([&](const auto& op) { pass_back(op, step); }, visit.node->op);
+      }
       if (!visit.is_wanted) visit.gradient = {};
     }
   }
@@ -47,7 +51,7 @@ class Traversal {
 
  private:
   size_t enter(const Ref<Node>& node) {
-    if (node->is_released) fail(ErrorKind::kGrad, "an earlier backward or grad freed this graph; compute it again");
+    if (node->is_freed()) fail(ErrorKind::kGrad, "an earlier backward or grad freed this graph; compute it again");
     node->visit = visits_.size();
     visits_.emplace_back().node = node;
     return node->visit;
@@ -83,7 +87,7 @@ void finish(Visit& visit) {
 
 void backward(const Tensor& loss) {
   Traversal traversal(loss);
-  for (Visit& visit : traversal.visits()) visit.is_wanted = visit.node->op == Op::kLeaf;
+  for (Visit& visit : traversal.visits()) visit.is_wanted = visit.node->is_leaf();
   traversal.propagate();
   for (Visit& visit : traversal.visits()) {
     if (!visit.is_wanted) continue;

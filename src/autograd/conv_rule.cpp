@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "autograd/rules.h"
-#include "ops/arguments.h"
-#include "ops/conv_variants.h"
-#include "ops/products.h"
-#include "ops/rearrange.h"
-#include "ops/views.h"
+#include "ops/products/products.h"
+#include "ops/spatial/conv_variants.h"
+#include "ops/tensors/arguments.h"
+#include "ops/tensors/rearrange.h"
+#include "ops/tensors/views.h"
 
 namespace fourlane::autograd {
 namespace {
@@ -13,15 +13,8 @@ namespace {
 /// The windows of this many elements are copied out at a time: enough for an efficient product, and still in cache.
 constexpr int64_t kWindowElements = 1 << 18;
 
-struct Geometry {
-  Dims stride;
-  Dims padding;
-  Dims dilation;
-  int groups;
-};
-
-Tensor input_gradient(const Step& step, const Geometry& geometry) {
-  const auto& [stride, padding, dilation, groups] = geometry;
+Tensor input_gradient(const Step& step, const saved::Conv2d& op) {
+  const auto& [stride, padding, dilation, groups] = op;
   const Tensor weight = ops::computable(step.input(1));
   Dims unreached;  // The rows and columns after the last window.
   for (int axis = 0; axis < 2; ++axis) {
@@ -32,8 +25,8 @@ Tensor input_gradient(const Step& step, const Geometry& geometry) {
 }
 
 /// Multiplies the gradient of some images' outputs, [groups, filters, places], by the windows at those places.
-Tensor weight_gradient(const Tensor& input, const Tensor& grad, const Shape& kernel, const Geometry& geometry) {
-  const auto& [stride, padding, dilation, groups] = geometry;
+Tensor weight_gradient(const Tensor& input, const Tensor& grad, const Shape& kernel, const saved::Conv2d& op) {
+  const auto& [stride, padding, dilation, groups] = op;
   const Dims border{padding[1], padding[0]};
   const Tensor padded = ops::pad(input, border, border);
   const int row = padded.stride(2);
@@ -51,11 +44,9 @@ Tensor weight_gradient(const Tensor& input, const Tensor& grad, const Shape& ker
 
 }  // namespace
 
-void conv2d_rule(const Step& step) {
-  const Dims& dims = step.attributes.dims;
-  const Geometry geometry{dims.slice(0, 2), dims.slice(2, 4), dims.slice(4, 6), dims[6]};
+void pass_back(const saved::Conv2d& op, const Step& step) {
   const Tensor& grad = step.grad;
-  if (step.needs(0)) step.give(0, input_gradient(step, geometry));
+  if (step.needs(0)) step.give(0, input_gradient(step, op));
   if (step.needs(1)) {
     const Tensor input = step.input(0);
     const Shape& kernel = step.input_shape(1);
@@ -65,7 +56,7 @@ void conv2d_rule(const Step& step) {
     do {  // An empty batch gives zeros.
       const int count = std::min(images, input.dim(0) - first);
       const Tensor part = ops::narrow(input, 0, first, count);
-      step.give(1, weight_gradient(part, ops::narrow(grad, 0, first, count), kernel, geometry));
+      step.give(1, weight_gradient(part, ops::narrow(grad, 0, first, count), kernel, op));
       first += count;
     } while (first < input.dim(0));
   }

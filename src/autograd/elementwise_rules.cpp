@@ -3,8 +3,8 @@
 
 #include "autograd/formula.h"
 #include "autograd/rules.h"
-#include "ops/copy.h"
-#include "ops/views.h"
+#include "ops/tensors/copy.h"
+#include "ops/tensors/views.h"
 
 namespace fourlane::autograd {
 namespace {
@@ -72,7 +72,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {kCosh, {g * of(kSinh, a)}},
     {kTanh, {g * (1 - y * y)}},
     {kErf, {g * (2 * inv_sqrtpi) * of(kExp, -(a * a))}},
-    {kReplaceNan, {where(of(kIsNan, a), 0, g)}},
+    {kReplaceNaN, {where(of(kIsNaN, a), 0, g)}},
     {kReplaceInf, {where(of(kIsInf, a), 0, g)}},
 
     {kRelu, {where(y <= 0, 0, g)}},
@@ -131,9 +131,8 @@ const Formula& formula_for(Elementwise op, int operand) {
 
 }  // namespace
 
-void elementwise_rule(const Step& step) {
-  const auto op = static_cast<Elementwise>(step.attributes.code);
-  const int condition = op == kWhere ? 0 : (op == kMaskedFill ? 1 : -1);
+void pass_back(const saved::Apply& op, const Step& step) {
+  const int condition = op.op == kWhere ? 0 : (op.op == kMaskedFill ? 1 : -1);
   const auto value_of = [&](int slot) {
     if (slot == kGradSlot) return step.grad;
     const int operand = slot - 1;
@@ -143,7 +142,7 @@ void elementwise_rule(const Step& step) {
   };
   for (int operand = 0; operand < step.input_count(); ++operand) {
     if (!step.needs(operand)) continue;
-    const Tensor gradient = formula_for(op, operand).evaluate(value_of);
+    const Tensor gradient = formula_for(op.op, operand).evaluate(value_of);
     step.give(operand, gradient.is_number() ? ops::zeros(step.input_shape(operand), step.grad.dtype()) : gradient);
   }
 }

@@ -13,7 +13,7 @@ void set_requires_grad(Tensor& tensor, bool requires_grad) {
   tensor.set_node(leaf);
 }
 
-bool is_recorded(const Tensor& tensor) { return tensor.requires_grad() && tensor.node()->op != Op::kLeaf; }
+bool is_recorded(const Tensor& tensor) { return tensor.requires_grad() && !tensor.node()->is_leaf(); }
 
 Tensor gradient_of(const Tensor& tensor) { return tensor.requires_grad() ? tensor.node()->gradient : Tensor(); }
 

@@ -3,7 +3,7 @@
 #include "autograd/leaf.h"
 #include "base/function_ref.h"
 #include "core/graph.h"
-#include "ops/writes.h"
+#include "ops/tensors/writes.h"
 
 namespace fourlane::autograd {
 namespace {

@@ -3,17 +3,17 @@
 #include <array>
 
 #include "autograd/formula.h"
-#include "ops/arguments.h"
-#include "ops/copy.h"
-#include "ops/elementwise.h"
-#include "ops/opaque_weight.h"
-#include "ops/products.h"
-#include "ops/reduce.h"
-#include "ops/resample.h"
-#include "ops/rope.h"
-#include "ops/scan.h"
-#include "ops/selection.h"
-#include "ops/views.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/indexing/selection.h"
+#include "ops/networks/rope.h"
+#include "ops/products/opaque_weight.h"
+#include "ops/products/products.h"
+#include "ops/reductions/reduce.h"
+#include "ops/reductions/scan.h"
+#include "ops/spatial/resample.h"
+#include "ops/tensors/arguments.h"
+#include "ops/tensors/copy.h"
+#include "ops/tensors/views.h"
 
 // Each formula here is called with its variables in the order g, a, b, c.
 namespace fourlane::autograd {
@@ -37,33 +37,34 @@ Tensor sums_to_end(const Tensor& input, int axis) { return reversed(ops::cumsum(
 /// In place, so that n slices of a tensor cost no more than the tensor.
 void add_into(const Tensor& part, const Tensor& gradient) { ops::copy_into(part, part + gradient); }
 
+}  // namespace
+
 // Views and copies
 
 /// `give` undoes a cast or a broadcast by itself.
-void identity_rule(const Step& step) { step.give(0, step.grad); }
+void pass_back(const saved::Identity& /*op*/, const Step& step) { step.give(0, step.grad); }
 
-void reshape_rule(const Step& step) { step.give(0, ops::reshape(step.grad, step.input_shape(0))); }
+void pass_back(const saved::Reshape& /*op*/, const Step& step) {
+  step.give(0, ops::reshape(step.grad, step.input_shape(0)));
+}
 
-void permute_rule(const Step& step) {
-  const Dims& order = step.attributes.dims;
+void pass_back(const saved::Permute& op, const Step& step) {
+  const Dims& order = op.order;
   Dims inverse = order;
   for (int axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = axis;
   step.give(0, ops::permute(step.grad, inverse));
 }
 
-void slice_rule(const Step& step) {
-  const int axis = step.attributes.axis;
-  const Dims& dims = step.attributes.dims;
-  add_into(ops::slice(step.total_of(0), axis, dims[0], step.grad.dim(axis), dims[1]), step.grad);
+void pass_back(const saved::Slice& op, const Step& step) {
+  add_into(ops::slice(step.total_of(0), op.axis, op.start, step.grad.dim(op.axis), op.step), step.grad);
 }
 
-void diagonal_rule(const Step& step) {
-  const Dims& dims = step.attributes.dims;
-  add_into(ops::diagonal(step.total_of(0), dims[0], dims[1], dims[2]), step.grad);
+void pass_back(const saved::Diagonal& op, const Step& step) {
+  add_into(ops::diagonal(step.total_of(0), op.offset, op.row_axis, op.column_axis), step.grad);
 }
 
-void cat_rule(const Step& step) {
-  const int axis = step.attributes.axis;
+void pass_back(const saved::Cat& op, const Step& step) {
+  const int axis = op.axis;
   int start = 0;
   for (int part = 0; part < step.input_count(); ++part) {
     const int length = step.input_shape(part)[axis];
@@ -72,26 +73,30 @@ void cat_rule(const Step& step) {
   }
 }
 
-void take_rule(const Step& step) {
+void pass_back(const saved::Take& op, const Step& step) {
   const Tensor zeros = ops::expand(ops::zeros({}, step.grad.dtype()), step.input_shape(0));
-  step.give(0, ops::put_add(zeros, ops::Selection::of(step.attributes), step.grad));
+  step.give(0, ops::put_add(zeros, ops::Selection::of(op.picked), step.grad));
 }
 
-void put_rule(const Step& step) {
-  const ops::Selection selection = ops::Selection::of(step.attributes);
-  if (step.needs(0)) step.give(0, step.op == Op::kPut ? ops::put(step.grad, selection, Tensor::number(0)) : step.grad);
+void pass_back(const saved::Put& op, const Step& step) {
+  const ops::Selection selection = ops::Selection::of(op.picked);
+  if (step.needs(0)) step.give(0, op.adds ? step.grad : ops::put(step.grad, selection, Tensor::number(0)));
   if (step.needs(1)) step.give(1, ops::take(step.grad, selection));
 }
 
-void resample_rule(const Step& step) { step.give(0, ops::resample_transposed(step.grad, step.attributes)); }
+void pass_back(const saved::Resample& op, const Step& step) {
+  step.give(0, ops::resample_transposed(step.grad, op.axis, *op.taps));
+}
 
 // Reductions and scans
 
-void sum_rule(const Step& step) { step.give(0, ops::expand(step.grad, step.input_shape(0))); }
+void pass_back(const saved::Sum& /*op*/, const Step& step) {
+  step.give(0, ops::expand(step.grad, step.input_shape(0)));
+}
 
 /// Each factor gets the product of the others. Zeros are set aside, so that nothing is divided by one.
-void prod_rule(const Step& step) {
-  const Dims& dims = step.attributes.dims;
+void pass_back(const saved::Prod& op, const Step& step) {
+  const Dims& dims = op.dims;
   const Tensor input = ops::computable(step.input(0));
   const Tensor is_zero = ops::apply(kEq, input, 0);
   const Tensor factors = input + is_zero;
@@ -102,17 +107,17 @@ void prod_rule(const Step& step) {
 }
 
 /// Ties share the gradient.
-void extreme_rule(const Step& step) {
+void pass_back(const saved::Extreme& op, const Step& step) {
   const Tensor is_extreme = ops::apply(kEq, step.input(0), step.output());
-  step.give(0, step.grad / ops::sum(is_extreme, step.attributes.dims, kKeepDim) * is_extreme);
+  step.give(0, step.grad / ops::sum(is_extreme, op.dims, kKeepDim) * is_extreme);
 }
 
-void cumsum_rule(const Step& step) { step.give(0, sums_to_end(step.grad, step.attributes.axis)); }
+void pass_back(const saved::Cumsum& op, const Step& step) { step.give(0, sums_to_end(step.grad, op.axis)); }
 
 /// A factor before the first zero divides out of the later products. That zero is replaced by 1 for its own gradient,
 /// and the factors after it have none.
-void cumprod_rule(const Step& step) {
-  const int axis = step.attributes.axis;
+void pass_back(const saved::Cumprod& op, const Step& step) {
+  const int axis = op.axis;
   const Tensor input = step.input(0);
   const Tensor is_zero = ops::apply(kEq, input, 0);
   const Tensor zeros_so_far = ops::cumsum(is_zero, axis);
@@ -125,21 +130,21 @@ void cumprod_rule(const Step& step) {
 
 // Networks
 
-void softmax_rule(const Step& step) {
+void pass_back(const saved::Softmax& /*op*/, const Step& step) {
   const Tensor output = step.output();
   const Tensor expected = row_sums(step.grad * output);
   static constexpr Formula kSoftmax = (g - b) * a;
   step.give(0, kSoftmax({step.grad, output, expected}));
 }
 
-void log_softmax_rule(const Step& step) {
+void pass_back(const saved::LogSoftmax& /*op*/, const Step& step) {
   const Tensor output = ops::computable(step.output());
   const Tensor total = row_sums(step.grad);
   static constexpr Formula kLogSoftmax = g - Formula(kExp, a) * b;
   step.give(0, kLogSoftmax({step.grad, output, total}));
 }
 
-void matmul_rule(const Step& step) {
+void pass_back(const saved::Matmul& /*op*/, const Step& step) {
   if (step.needs(0)) step.give(0, ops::matmul(step.grad, transposed(step.input(1))));
   if (!step.needs(1)) return;
   // Where every batch met the same matrix, one long product sums over them.
@@ -148,9 +153,9 @@ void matmul_rule(const Step& step) {
       1, ops::matmul(transposed(ops::flatten(step.input(0), 0, last_merged)), ops::flatten(step.grad, 0, last_merged)));
 }
 
-void linear_rule(const Step& step) {
+void pass_back(const saved::Linear& op, const Step& step) {
   Tensor grad = step.grad;
-  if (step.attributes.code == 1) {
+  if (op.has_relu) {
     const Tensor output = step.output();
     static constexpr Formula kThroughRelu = where(a <= 0, 0, g);
     grad = kThroughRelu({grad, output});
@@ -161,21 +166,18 @@ void linear_rule(const Step& step) {
   step.give(3, grad);
 }
 
-void opaque_linear_rule(const Step& step) {
-  step.give(0, static_cast<const ops::OpaqueWeight&>(*step.attributes.object).input_gradient(step.grad));
-}
+void pass_back(const saved::OpaqueLinear& op, const Step& step) { step.give(0, op.weight->input_gradient(step.grad)); }
 
 /// The statistics are computed again, so that the forward kernel need not keep them.
-void layer_norm_rule(const Step& step) {
-  const bool is_rms = step.attributes.code == 1;
+void pass_back(const saved::LayerNorm& op, const Step& step) {
   const Tensor input = ops::computable(step.input(0));
-  const Tensor centered = is_rms ? input : input - row_means(input);
-  const Tensor scale = ops::apply(kRsqrt, row_means(centered * centered) + step.attributes.value);
+  const Tensor centered = op.centered ? input - row_means(input) : input;
+  const Tensor scale = ops::apply(kRsqrt, row_means(centered * centered) + op.eps);
   const Tensor normalized = centered * scale;
   if (step.needs(0)) {
     const Tensor weight = step.input(1);
     const Tensor grad = weight.defined() ? step.grad * weight : step.grad;
-    const Tensor shifted = is_rms ? grad : grad - row_means(grad);
+    const Tensor shifted = op.centered ? grad - row_means(grad) : grad;
     const Tensor along = row_means(grad * normalized);
     static constexpr Formula kNorm = (g - a * b) * c;
     step.give(0, kNorm({shifted, normalized, along, scale}));
@@ -184,8 +186,8 @@ void layer_norm_rule(const Step& step) {
   step.give(2, step.grad);
 }
 
-void rope_rule(const Step& step) {
-  const bool interleaved = step.attributes.code == 1;
+void pass_back(const saved::Rope& op, const Step& step) {
+  const bool interleaved = op.interleaved;
   if (step.needs(0)) step.give(0, ops::rotate_pairs(step.grad, step.input(1), -step.input(2), interleaved));
   if (!step.needs(1) && !step.needs(2)) return;
   const int pairs = step.grad.dim(-1) / 2;
@@ -198,48 +200,6 @@ void rope_rule(const Step& step) {
   const Tensor second_grad = member(step.grad, 1);
   step.give(1, first_grad * first + second_grad * second);
   step.give(2, second_grad * first - first_grad * second);
-}
-
-struct Rule {
-  Op op;
-  void (*apply)(const Step& step);
-};
-
-constexpr auto kRules = std::to_array<Rule>({
-    {Op::kCopy, identity_rule},
-    {Op::kExpand, identity_rule},
-    {Op::kReshape, reshape_rule},
-    {Op::kPermute, permute_rule},
-    {Op::kSlice, slice_rule},
-    {Op::kDiagonal, diagonal_rule},
-    {Op::kCat, cat_rule},
-    {Op::kTake, take_rule},
-    {Op::kPut, put_rule},
-    {Op::kPutAdd, put_rule},
-    {Op::kResample, resample_rule},
-    {Op::kElementwise, elementwise_rule},
-    {Op::kSum, sum_rule},
-    {Op::kProd, prod_rule},
-    {Op::kExtreme, extreme_rule},
-    {Op::kCumsum, cumsum_rule},
-    {Op::kCumprod, cumprod_rule},
-    {Op::kSoftmax, softmax_rule},
-    {Op::kLogSoftmax, log_softmax_rule},
-    {Op::kMatmul, matmul_rule},
-    {Op::kLinear, linear_rule},
-    {Op::kOpaqueLinear, opaque_linear_rule},
-    {Op::kLayerNorm, layer_norm_rule},
-    {Op::kConv2d, conv2d_rule},
-    {Op::kRope, rope_rule},
-});
-
-}  // namespace
-
-void apply_rule(const Step& step) {
-  for (const Rule& rule : kRules) {
-    if (rule.op == step.op) return rule.apply(step);
-  }
-  fail(ErrorKind::kGrad, "op {} has no gradient rule", static_cast<int>(step.op));
 }
 
 }  // namespace fourlane::autograd

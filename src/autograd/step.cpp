@@ -1,9 +1,9 @@
 #include "autograd/step.h"
 
-#include "ops/copy.h"
-#include "ops/elementwise.h"
-#include "ops/reduce.h"
-#include "ops/views.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/reductions/reduce.h"
+#include "ops/tensors/copy.h"
+#include "ops/tensors/views.h"
 
 namespace fourlane::autograd {
 namespace {

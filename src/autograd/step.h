@@ -24,11 +24,8 @@ void make_exclusive(Tensor& tensor);
 /// What a gradient rule sees of its node. The rule gives a gradient to every input that needs one.
 class Step {
  public:
-  Step(const Node& node, const Tensor& grad, std::span<Visit> visits)
-      : op(node.op), attributes(node.attributes), grad(grad), node_(node), visits_(visits) {}
+  Step(const Node& node, const Tensor& grad, std::span<Visit> visits) : grad(grad), node_(node), visits_(visits) {}
 
-  const Op op;
-  const Attributes& attributes;
   const Tensor& grad;  ///< Of the output, in its shape.
 
   [[nodiscard]] int input_count() const { return static_cast<int>(node_.inputs.size()); }

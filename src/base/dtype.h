@@ -7,7 +7,7 @@
 
 namespace fourlane {
 
-/// Element types. The TypeScript table of dtypes has the same order.
+/// Element types.
 enum class DType : uint8_t {
   kBool,
   kUint8,

@@ -28,7 +28,9 @@ class Ref {
   explicit Ref(T* object) : object_(object) {
     if (object_ != nullptr) ++object_->references_;
   }
-  Ref(const Ref& other) : Ref(other.get()) {}
+  Ref(const Ref& other) : object_(other.object_) {
+    if (object_ != nullptr) ++object_->references_;
+  }
   Ref(Ref&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
   Ref& operator=(Ref other) noexcept {
     std::swap(object_, other.object_);
@@ -44,7 +46,7 @@ class Ref {
   explicit operator bool() const { return object_ != nullptr; }
 
  private:
-  Counted* object_ = nullptr;  // Held as the base, so that T may be incomplete where a Ref is destroyed.
+  Counted* object_ = nullptr;  // Held as the base, so that T may be incomplete where a Ref is copied or destroyed.
 };
 
 }  // namespace fourlane

@@ -4,17 +4,12 @@
 
 #include <type_traits>
 
+#include "bindings/errors.h"
 #include "bindings/wire.h"
 
 // Registration with Embind. Its `function` would need a guarded wrapper per op; `bind` hands it a guarded invoker
 // per signature instead, and the op itself as the pointer that the invoker calls.
 namespace fourlane::bindings {
-
-/// What a call returns if it threw. It may be a true result too, so JavaScript then asks for the error.
-inline constexpr int kFailed = -1;
-
-/// Keeps the exception being handled for JavaScript to fetch, and returns kFailed.
-int note_failure();
 
 template <typename T>
 using WireOf = Wire<std::remove_cvref_t<T>>;
@@ -46,10 +41,15 @@ inline constexpr char kSignature[] = {kResult, 'i', kArgs..., '\0'};
 void register_function(const char* name, const char* signature, void* invoker, void* function);
 
 /// Lets TypeScript call `function` by `name`. Every parameter and the result need a Wire. A lambda takes a `+`.
+/// `npm run border` then writes its TypeScript signature.
 template <typename Result, typename... Args>
 [[gnu::always_inline]] inline void bind(const char* name, Result (*function)(Args...)) {
   register_function(name, kSignature<kLetter<Result>, kLetter<Args>...>,
                     reinterpret_cast<void*>(guarded<Result, Args...>), reinterpret_cast<void*>(function));
 }
+
+/// Gives TypeScript an enum that no signature names, such as one inside a list. Only scripts/border.mjs acts on it.
+template <typename Enum>
+void share_enum() {}
 
 }  // namespace fourlane::bindings

@@ -1,7 +1,7 @@
 // Sparse and quantized tensors.
 #include "bindings/bind.h"
-#include "ops/quantized.h"
-#include "ops/sparse.h"
+#include "ops/compressed/quantized.h"
+#include "ops/compressed/sparse.h"
 
 namespace fourlane::bindings {
 
@@ -25,8 +25,9 @@ EMSCRIPTEN_BINDINGS(sparse) {
 
 EMSCRIPTEN_BINDINGS(quantized) {
   bind(
-      "quantizedStart",
-      +[](const Shape& shape, int format) { return Ref<QuantizedTensor>(new QuantizedTensor(shape, format)); });
+      "quantizedStart", +[](const Shape& shape, ops::QuantizedFormat format) {
+        return Ref<QuantizedTensor>(new QuantizedTensor(shape, format));
+      });
   bind("quantizedAppendRows", +[](QuantizedTensor& tensor, const Tensor& dense) { tensor.append_rows(dense); });
   bind("quantizedAppendBytes", +[](QuantizedTensor& tensor, const Tensor& bytes) { tensor.append_bytes(bytes); });
   bind(
@@ -35,8 +36,9 @@ EMSCRIPTEN_BINDINGS(quantized) {
         return tensor;
       });
   bind(
-      "quantizedRowBytes",
-      +[](int format, int columns) { return static_cast<double>(QuantizedTensor::row_bytes(format, columns)); });
+      "quantizedRowBytes", +[](ops::QuantizedFormat format, int columns) {
+        return static_cast<double>(QuantizedTensor::row_bytes(format, columns));
+      });
   bind("quantizedToDense", +[](const QuantizedTensor& tensor) { return tensor.to_dense(); });
   bind("quantizedToBytes", +[](const QuantizedTensor& tensor) { return tensor.to_bytes(); });
   bind("quantizedLinear", ops::quantized_linear);

@@ -1,7 +1,7 @@
-#include "ops/random.h"
+#include "ops/random/random.h"
 
 #include "bindings/bind.h"
-#include "ops/sampling.h"
+#include "ops/random/sampling.h"
 
 namespace fourlane::bindings {
 namespace {

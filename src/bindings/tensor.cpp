@@ -4,10 +4,10 @@
 
 #include "bindings/bind.h"
 #include "kernels/convert.h"
-#include "ops/copy.h"
-#include "ops/ranges.h"
-#include "ops/subscript.h"
-#include "ops/writes.h"
+#include "ops/indexing/subscript.h"
+#include "ops/tensors/copy.h"
+#include "ops/tensors/ranges.h"
+#include "ops/tensors/writes.h"
 #include "runtime/allocator.h"
 
 namespace fourlane::bindings {
@@ -22,11 +22,11 @@ struct Wire<std::span<const ops::IndexSpec>> {
     std::vector<ops::IndexSpec> specs(list.size() / kEntries);
     const double* entry = list.data();
     for (ops::IndexSpec& spec : specs) {
-      spec.kind = static_cast<ops::IndexSpec::Kind>(static_cast<int>(entry[0]));
+      spec.kind = static_cast<ops::IndexKind>(static_cast<int>(entry[0]));
       spec.start = Wire<std::optional<int>>::read(entry[1]);
       spec.stop = Wire<std::optional<int>>::read(entry[2]);
       spec.step = static_cast<int>(entry[3]);
-      if (spec.kind == ops::IndexSpec::Kind::kTensor) spec.tensor = tensor_at(*std::exchange(spec.start, {}));
+      if (spec.kind == ops::IndexKind::kTensor) spec.tensor = tensor_at(*std::exchange(spec.start, {}));
       entry += kEntries;
     }
     return specs;
@@ -98,6 +98,7 @@ EMSCRIPTEN_BINDINGS(tensor) {
   bind("clone", ops::clone);
   bind("contiguous", ops::contiguous);
   bind("detach", +[](const Tensor& tensor) { return tensor.detached(); });
+  share_enum<ops::IndexKind>();
   bind("index", ops::index);
   bind("set", ops::set);
   bind("assign", ops::assign);

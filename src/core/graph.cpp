@@ -1,12 +1,26 @@
 #include "core/graph.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace fourlane {
 namespace {
 
 bool recording_is_on = true;
+
+template <typename Op>
+constexpr Saves saves_of() {
+  if constexpr (requires { Op::kSaves; }) return Op::kSaves;
+  return Saves::kNothing;
+}
+
+template <typename... Ops>
+constexpr std::array<Saves, sizeof...(Ops)> saves_of_each(const std::variant<Ops...>* /*ops*/) {
+  return {saves_of<Ops>()...};
+}
+
+constexpr auto kSavesOfOps = saves_of_each(static_cast<const SavedOp*>(nullptr));
 
 SavedValue describe(const Tensor& tensor, Saves saves, Saves role) {
   SavedValue value{{}, tensor.layout(), tensor.dtype()};
@@ -40,9 +54,9 @@ Node::~Node() {
 }
 
 void Node::release() {
-  if (op == Op::kLeaf) return;
-  is_released = true;
-  attributes.object = {};
+  if (is_leaf()) return;
+  op = saved::Freed{};
+
   inputs.clear();
   output.storage = {};
 }
@@ -57,22 +71,22 @@ bool is_recording(std::span<const TensorRef> inputs) {
 
 bool is_recording(std::initializer_list<TensorRef> inputs) { return is_recording(std::span(inputs)); }
 
-Tensor record(Op op, Tensor output, std::span<const TensorRef> inputs, const Attributes& attributes) {
+Tensor record(SavedOp&& op, Tensor output, std::span<const TensorRef> inputs) {
   if (!is_recording(inputs) || !is_float(output.dtype())) return output;
   Ref<Node> node(new Node);
-  node->op = op;
-  node->attributes = attributes;
-  node->output = describe(output, attributes.saves, Saves::kOutput);
+  const Saves saves = kSavesOfOps[op.index()];
+  node->op = std::move(op);
+  node->output = describe(output, saves, Saves::kOutput);
   node->inputs.reserve(inputs.size());
   for (const Tensor& input : inputs) {
-    node->inputs.push_back({input.node(), describe(input, attributes.saves, Saves::kInputs)});
+    node->inputs.push_back({input.node(), describe(input, saves, Saves::kInputs)});
   }
   output.set_node(std::move(node));
   return output;
 }
 
-Tensor record(Op op, Tensor output, std::initializer_list<TensorRef> inputs, const Attributes& attributes) {
-  return record(op, std::move(output), std::span(inputs), attributes);
+Tensor record(SavedOp&& op, Tensor output, std::initializer_list<TensorRef> inputs) {
+  return record(std::move(op), std::move(output), std::span(inputs));
 }
 
 }  // namespace fourlane

@@ -6,23 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "core/op.h"
+#include "core/saved.h"
 #include "core/tensor.h"
 
 namespace fourlane {
-
-/// Which values an op's gradient rule reads.
-enum class Saves : uint8_t { kNothing = 0, kInputs = 1, kOutput = 2, kAll = 3 };
-
-/// What a gradient rule needs besides tensors. Op says what each field means.
-struct Attributes {
-  Saves saves = Saves::kNothing;
-  int code = 0;
-  int axis = 0;
-  Dims dims{};
-  double value = 0;
-  Ref<Counted> object{};  ///< An operand that is no Tensor, such as a sparse weight.
-};
 
 /// An input or the output of a node. It holds no Tensor, so a graph has no cycle.
 struct SavedValue {
@@ -45,9 +32,11 @@ struct Node final : Counted {
   /// Lets go of all that the node saved or points to, for good. A leaf stays as it is.
   void release();
 
-  Op op = Op::kLeaf;
-  bool is_released = false;
-  Attributes attributes;
+  [[nodiscard]] bool is_leaf() const { return std::holds_alternative<saved::Leaf>(op); }
+  [[nodiscard]] bool is_freed() const { return std::holds_alternative<saved::Freed>(op); }
+
+  SavedOp op;
+
   std::vector<Edge> inputs;
   SavedValue output;
   Tensor gradient;  ///< What `backward` has added up for a leaf. Contiguous, and outside any graph.
@@ -78,7 +67,7 @@ bool is_recording(std::span<const TensorRef> inputs);
 bool is_recording(std::initializer_list<TensorRef> inputs);
 
 /// Returns `output`, with a new node if it is a float and is_recording(inputs). Inputs may be undefined.
-Tensor record(Op op, Tensor output, std::span<const TensorRef> inputs, const Attributes& attributes = {});
-Tensor record(Op op, Tensor output, std::initializer_list<TensorRef> inputs, const Attributes& attributes = {});
+Tensor record(SavedOp&& op, Tensor output, std::span<const TensorRef> inputs);
+Tensor record(SavedOp&& op, Tensor output, std::initializer_list<TensorRef> inputs);
 
 }  // namespace fourlane

@@ -1,6 +1,8 @@
 #include "kernels/convert.h"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <tuple>
 #include <utility>
@@ -151,6 +153,19 @@ double read_double(const void* source, DType dtype) {
 
 void write_double(void* target, DType dtype, double value) {
   converter(dtype, DType::kFloat64)(target, 1, &value, 1, 1);
+}
+
+int count_held(DType target, const void* values, DType dtype, int count) {
+  // Beyond this, a double may have been rounded on the way.
+  constexpr double kGreatestExact = 0x1p53;
+  const double least = std::max(static_cast<double>(traits(target).min), -kGreatestExact);
+  const double most = std::min(static_cast<double>(traits(target).max), kGreatestExact);
+  for (int i = 0; i < count; ++i) {
+    const double value = dtype == DType::kFloat64 ? static_cast<const double*>(values)[i]
+                                                  : read_double(advance(values, dtype, i), dtype);
+    if (value != std::trunc(value) || value < least || value > most) return i;
+  }
+  return count;
 }
 
 void unpack(int8_t* target, const uint8_t* source, DType packed, int count) {

@@ -17,6 +17,9 @@ Converter converter(DType target, DType source);
 double read_double(const void* source, DType dtype);
 void write_double(void* target, DType dtype, double value);
 
+/// How many of these values come before the first that the integer or bool dtype `target` does not hold exactly.
+int count_held(DType target, const void* values, DType dtype, int count);
+
 /// Between a packed dtype and int8. `pack` takes values that the dtype holds.
 void unpack(int8_t* target, const uint8_t* source, DType packed, int count);
 void pack(uint8_t* target, DType packed, const int8_t* source, int count);

@@ -187,6 +187,12 @@ void reduce(Reduction reduction, void* out, const void* in, DType dtype, const E
   reduce(reduction, out, partial.data(), wide, parts);
 }
 
+int last_picked(const float* row, int length, bool is_max) {
+  int chosen = 0;
+  for (int i = 1; i < length; ++i) chosen = (row[chosen] < row[i]) == is_max ? i : chosen;
+  return chosen;
+}
+
 double sum_row(const float* row, int length) { return fold_row<functors::Add>(row, length); }
 
 }  // namespace fourlane::kernels

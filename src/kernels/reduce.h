@@ -22,6 +22,9 @@ constexpr DType accumulator_of(DType dtype) { return is_float(dtype) ? traits(dt
 /// `dtype` is no half.
 void reduce(Reduction reduction, void* out, const void* in, DType dtype, const Extent& extent);
 
+/// The position of the value that is left when a row is folded from the left by PickMax, or by PickMin.
+int last_picked(const float* row, int length, bool is_max);
+
 /// The sum of a row, as `reduce` computes it.
 double sum_row(const float* row, int length);
 

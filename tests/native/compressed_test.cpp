@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/quantized.h"
-#include "ops/sparse.h"
+#include "ops/compressed/quantized.h"
+#include "ops/compressed/sparse.h"
 #include "support.h"
 
 namespace fourlane::test {
@@ -41,8 +41,10 @@ TEST(Sparse, MultipliesWithEveryBlockShape) {
 }
 
 TEST(Quantized, MultipliesAsItsDenseFormInEveryFormat) {
-  for (int format = 0; format < std::ssize(kernels::quantized::formats()); ++format) {
-    SCOPED_TRACE(kernels::quantized::formats()[format].name);
+  for (int code = 0; code <= static_cast<int>(ops::QuantizedFormat::kQ6_k); ++code) {
+    const auto format = static_cast<ops::QuantizedFormat>(code);
+
+    SCOPED_TRACE(kernels::quantized::format_of(format).name);
     for (const Shape& shape : {Shape{1, 5}, Shape{4, 32}, Shape{9, 259}}) {
       const Ref<ops::QuantizedTensor> weight(new ops::QuantizedTensor(shape, format));
       // Any two such bytes are a small float16, so these are valid blocks in every format.

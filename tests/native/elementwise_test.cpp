@@ -1,11 +1,11 @@
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 
-#include "ops/copy.h"
-#include "ops/views.h"
+#include "ops/tensors/copy.h"
+#include "ops/tensors/views.h"
 #include "support.h"
 
 namespace fourlane::test {
@@ -73,8 +73,12 @@ TEST(Elementwise, ComputesInEveryDType) {
 }
 
 // The sanitizer is the main judge here.
+#define FOURLANE_NAME(functor, name, ...) name,
+constexpr int kElementwiseCount = std::array{FOURLANE_ELEMENTWISE_OPS(FOURLANE_NAME)}.size();
+#undef FOURLANE_NAME
+
 TEST(Elementwise, GivesAnExtremeValueTheSameResultInEveryLane) {
-  for (int code = 0; code < static_cast<int>(Elementwise::kCount); ++code) {
+  for (int code = 0; code < kElementwiseCount; ++code) {
     const auto op = static_cast<Elementwise>(code);
     SCOPED_TRACE(kernels::row_of(op).name);
     for (const DType dtype : kSomeDTypes) {
@@ -88,7 +92,7 @@ TEST(Elementwise, GivesAnExtremeValueTheSameResultInEveryLane) {
 }
 
 TEST(Elementwise, FusesAtEveryEdge) {
-  const std::array<ops::FusedStep, 2> steps{{{Elementwise::kMul, false, {0, 1}}, {Elementwise::kSub, false, {2, 0}}}};
+  const std::array<ops::FusedOp, 2> steps{{{Elementwise::kMul, false, {0, 1}}, {Elementwise::kSub, false, {2, 0}}}};
   const Tensor b = whole_numbers({2, 1}, DType::kInt8);
   for (const int size : kEdgeSizes) {
     for (const Tensor& a : in_each_layout(whole_numbers({2, size}))) {

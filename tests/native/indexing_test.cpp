@@ -1,4 +1,4 @@
-#include "ops/indexing.h"
+#include "ops/indexing/indexing.h"
 
 #include <gtest/gtest.h>
 
@@ -7,15 +7,15 @@
 #include <cmath>
 #include <numeric>
 
-#include "ops/copy.h"
-#include "ops/ordering.h"
-#include "ops/subscript.h"
+#include "ops/indexing/ordering.h"
+#include "ops/indexing/subscript.h"
+#include "ops/tensors/copy.h"
 #include "support.h"
 
 namespace fourlane::test {
 namespace {
 
-using Kind = ops::IndexSpec::Kind;
+using Kind = ops::IndexKind;
 
 int index_at(const Tensor& indices, const Dims& place) { return static_cast<int>(at(indices, place)); }
 

@@ -3,11 +3,11 @@
 #include <climits>
 #include <cmath>
 
-#include "ops/channels.h"
-#include "ops/conv_variants.h"
-#include "ops/interpolate.h"
-#include "ops/losses.h"
-#include "ops/pooling.h"
+#include "ops/networks/channels.h"
+#include "ops/networks/losses.h"
+#include "ops/spatial/conv_variants.h"
+#include "ops/spatial/interpolate.h"
+#include "ops/spatial/pooling.h"
 #include "support.h"
 
 namespace fourlane::test {

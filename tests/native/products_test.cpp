@@ -1,4 +1,4 @@
-#include "ops/products.h"
+#include "ops/products/products.h"
 
 #include <gtest/gtest.h>
 
@@ -6,9 +6,9 @@
 #include <string>
 
 #include "kernels/random.h"
-#include "ops/attention.h"
-#include "ops/einsum.h"
-#include "ops/rope.h"
+#include "ops/networks/attention.h"
+#include "ops/networks/rope.h"
+#include "ops/products/einsum.h"
 #include "support.h"
 
 namespace fourlane::test {

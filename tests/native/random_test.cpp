@@ -1,11 +1,11 @@
-#include "ops/random.h"
+#include "ops/random/random.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 
-#include "ops/ordering.h"
-#include "ops/sampling.h"
+#include "ops/indexing/ordering.h"
+#include "ops/random/sampling.h"
 #include "support.h"
 
 namespace fourlane::test {

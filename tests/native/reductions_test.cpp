@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "ops/layer_norm.h"
-#include "ops/reduce.h"
-#include "ops/scan.h"
-#include "ops/softmax.h"
-#include "ops/statistics.h"
+#include "ops/networks/layer_norm.h"
+#include "ops/reductions/reduce.h"
+#include "ops/reductions/scan.h"
+#include "ops/reductions/softmax.h"
+#include "ops/reductions/statistics.h"
 #include "support.h"
 
 namespace fourlane::test {

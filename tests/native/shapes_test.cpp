@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <climits>
 
-#include "ops/copy.h"
-#include "ops/ranges.h"
-#include "ops/rearrange.h"
-#include "ops/views.h"
+#include "ops/tensors/copy.h"
+#include "ops/tensors/ranges.h"
+#include "ops/tensors/rearrange.h"
+#include "ops/tensors/views.h"
 #include "support.h"
 
 namespace fourlane::test {

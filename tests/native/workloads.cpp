@@ -6,32 +6,32 @@
 #include "autograd/backward.h"
 #include "autograd/leaf.h"
 #include "autograd/optimizers.h"
-#include "ops/attention.h"
-#include "ops/channels.h"
-#include "ops/conv_variants.h"
-#include "ops/copy.h"
-#include "ops/distance.h"
-#include "ops/einsum.h"
-#include "ops/elementwise.h"
-#include "ops/indexing.h"
-#include "ops/interpolate.h"
-#include "ops/layer_norm.h"
-#include "ops/losses.h"
-#include "ops/ordering.h"
-#include "ops/pooling.h"
-#include "ops/products.h"
-#include "ops/quantized.h"
-#include "ops/random.h"
-#include "ops/rearrange.h"
-#include "ops/reduce.h"
-#include "ops/rope.h"
-#include "ops/sampling.h"
-#include "ops/scan.h"
-#include "ops/softmax.h"
-#include "ops/sparse.h"
-#include "ops/statistics.h"
-#include "ops/subscript.h"
-#include "ops/views.h"
+#include "ops/compressed/quantized.h"
+#include "ops/compressed/sparse.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/indexing/indexing.h"
+#include "ops/indexing/ordering.h"
+#include "ops/indexing/subscript.h"
+#include "ops/networks/attention.h"
+#include "ops/networks/channels.h"
+#include "ops/networks/layer_norm.h"
+#include "ops/networks/losses.h"
+#include "ops/networks/rope.h"
+#include "ops/products/einsum.h"
+#include "ops/products/products.h"
+#include "ops/random/random.h"
+#include "ops/random/sampling.h"
+#include "ops/reductions/distance.h"
+#include "ops/reductions/reduce.h"
+#include "ops/reductions/scan.h"
+#include "ops/reductions/softmax.h"
+#include "ops/reductions/statistics.h"
+#include "ops/spatial/conv_variants.h"
+#include "ops/spatial/interpolate.h"
+#include "ops/spatial/pooling.h"
+#include "ops/tensors/copy.h"
+#include "ops/tensors/rearrange.h"
+#include "ops/tensors/views.h"
 #include "support.h"
 
 namespace fourlane::test {
@@ -55,12 +55,12 @@ Tensor convolved(const Tensor& x, int outputs, int stride, int groups) {
 }
 
 Tensor fused(const Tensor& x) {
-  const std::array<FusedStep, 2> steps{{{Elementwise::kMul, false, {0, 0}}, {Elementwise::kTanh, true, {1}}}};
+  const std::array<FusedOp, 2> steps{{{Elementwise::kMul, false, {0, 0}}, {Elementwise::kTanh, true, {1}}}};
   return apply_fused(steps, std::array<TensorRef, 1>{x});
 }
 
 Tensor subscripted(const Tensor& x) {
-  const std::array<IndexSpec, 2> specs{{{.step = -1}, {.kind = IndexSpec::Kind::kTensor, .tensor = labels(20, 16)}}};
+  const std::array<IndexSpec, 2> specs{{{.step = -1}, {.kind = IndexKind::kTensor, .tensor = labels(20, 16)}}};
   const Tensor target = clone(x.detached());
   set(target, specs, Tensor::number(1));
   return index(x * target, specs);
@@ -81,7 +81,7 @@ Tensor sparse_products(const Tensor& x) {
 }
 
 Tensor quantized_products(const Tensor& x) {
-  const Ref<QuantizedTensor> weight(new QuantizedTensor(rows_of(x).shape(), 0));
+  const Ref<QuantizedTensor> weight(new QuantizedTensor(rows_of(x).shape(), QuantizedFormat::kQ8_0));
   weight->append_rows(rows_of(x.detached()));
   const Tensor rows = rows_of(x);
   return quantized_linear(rows, weight, {}, {}, {}) + quantized_linear(narrow(rows, 0, 0, 1), weight, {}, {}, {});

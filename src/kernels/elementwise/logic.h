@@ -25,8 +25,8 @@ struct BitwiseXor { template <IntegerLanes V> V operator()(V a, V b) const { ret
 struct Where { template <Lanes V> V operator()(V condition, V a, V b) const { return condition != V{} ? a : b; } };
 struct MaskedFill { template <Lanes V> V operator()(V x, V mask, V value) const { return mask != V{} ? value : x; } };
 
-struct IsNan { template <Lanes V> V operator()(V x) const { return truth<V>(x != x); } };
-struct ReplaceNan { template <Lanes V> V operator()(V x, V value) const { return x != x ? value : x; } };
+struct IsNaN { template <Lanes V> V operator()(V x) const { return truth<V>(x != x); } };
+struct ReplaceNaN { template <Lanes V> V operator()(V x, V value) const { return x != x ? value : x; } };
 // clang-format on
 
 struct IsInf {
@@ -43,7 +43,7 @@ struct IsInf {
 struct IsFinite {
   template <Lanes V>
   V operator()(V x) const {
-    return LogicalNot{}(IsInf{}(x) + IsNan{}(x));
+    return LogicalNot{}(IsInf{}(x) + IsNaN{}(x));
   }
 };
 

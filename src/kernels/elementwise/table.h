@@ -4,7 +4,7 @@
 
 #include "base/dtype.h"
 
-// Every elementwise op: its functor, its name in TypeScript, how its dtype is chosen, and which dtypes it takes.
+// Every elementwise op: its functor, its name in messages, how its dtype is chosen, and which dtypes it takes.
 // clang-format off
 #define FOURLANE_ELEMENTWISE_OPS(ROW)                    \
   ROW(Abs,         "abs",         kPromote, kNumbers)    \
@@ -34,10 +34,10 @@
   ROW(Ceil,        "ceil",        kPromote, kNumbers)    \
   ROW(Round,       "round",       kPromote, kNumbers)    \
   ROW(Trunc,       "trunc",       kPromote, kNumbers)    \
-  ROW(IsNan,       "isNaN",       kTest,    kAll)        \
+  ROW(IsNaN,       "isNaN",       kTest,    kAll)        \
   ROW(IsInf,       "isInf",       kTest,    kAll)        \
   ROW(IsFinite,    "isFinite",    kTest,    kAll)        \
-  ROW(ReplaceNan,  "replaceNaN",  kFirst,   kAll)        \
+  ROW(ReplaceNaN,  "replaceNaN",  kFirst,   kAll)        \
   ROW(ReplaceInf,  "replaceInf",  kFirst,   kAll)        \
   ROW(LogicalNot,  "logicalNot",  kTest,    kAll)        \
   ROW(BitwiseNot,  "bitwiseNot",  kPromote, kNoFloats)   \
@@ -98,7 +98,6 @@ enum class Elementwise : uint8_t {
 #define FOURLANE_ENUMERATOR(functor, ...) k##functor,
   FOURLANE_ELEMENTWISE_OPS(FOURLANE_ENUMERATOR)
 #undef FOURLANE_ENUMERATOR
-      kCount
 };
 
 namespace kernels {

@@ -106,20 +106,24 @@ constexpr Format describe(const char* name, decltype(Format::encode) encode = nu
           kDotOf<B>, unpack<B>, multiply_row<B>, add_tile<kDotOf<B>>, encode};
 }
 
-constexpr std::array kFormats{
-    describe<Q8_0>("q8_0", encode_q8_0),
-    describe<Q4_0>("q4_0", encode_q4_0),
-    describe<Ternary>("ternary", encode_ternary),
-    describe<Q4_1>("q4_1"),
-    describe<Q5_0>("q5_0"),
-    describe<Q5_1>("q5_1"),
-    describe<Q4_K>("q4_k"),
-    describe<Q5_K>("q5_k"),
-    describe<Q6_K>("q6_k"),
-};
+constexpr auto kFormats = [] {
+  using enum QuantizedFormat;
+  std::array<Format, static_cast<size_t>(kQ6_k) + 1> formats{};
+  const auto entry = [&](QuantizedFormat name) -> Format& { return formats[static_cast<size_t>(name)]; };
+  entry(kQ8_0) = describe<Q8_0>("q8_0", encode_q8_0);
+  entry(kQ4_0) = describe<Q4_0>("q4_0", encode_q4_0);
+  entry(kTernary) = describe<Ternary>("ternary", encode_ternary);
+  entry(kQ4_1) = describe<Q4_1>("q4_1");
+  entry(kQ5_0) = describe<Q5_0>("q5_0");
+  entry(kQ5_1) = describe<Q5_1>("q5_1");
+  entry(kQ4_k) = describe<Q4_K>("q4_k");
+  entry(kQ5_k) = describe<Q5_K>("q5_k");
+  entry(kQ6_k) = describe<Q6_K>("q6_k");
+  return formats;
+}();
 
 }  // namespace
 
-std::span<const Format> formats() { return kFormats; }
+const Format& format_of(QuantizedFormat name) { return kFormats[static_cast<size_t>(name)]; }
 
 }  // namespace fourlane::kernels::quantized

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 #include "simd/integer.h"
 
@@ -16,6 +15,8 @@ inline constexpr int kStripRows = simd::kLanes;
 inline constexpr int kGroupSize = 32;
 /// A vector holds four codes of each row, so a group takes this many.
 inline constexpr int kQuads = kGroupSize / 4;
+
+enum class QuantizedFormat : uint8_t { kQ8_0, kQ4_0, kTernary, kQ4_1, kQ5_0, kQ5_1, kQ4_k, kQ5_k, kQ6_k };
 
 /// How codes meet activations.
 enum class Dot : uint8_t {
@@ -60,8 +61,7 @@ struct Format {
   bool (*encode)(uint8_t* block, const float* weights);
 };
 
-/// The TypeScript list of formats has the same order.
-std::span<const Format> formats();
+const Format& format_of(QuantizedFormat name);
 
 /// The strips of a matrix. Rows are padded to whole blocks, and the last strip to four rows.
 struct Strips {

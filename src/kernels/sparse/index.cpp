@@ -50,6 +50,17 @@ void RowIndex::write_offsets(int64_t* offsets) const {
   visit([&](int row, Entry entry) { offsets[entry.slot] = int64_t{row} * columns_ + entry.column; });
 }
 
+void spread_blocks(void* dense, const void* blocks, const int64_t* offsets, int count, int height, size_t run,
+                   size_t runs) {
+  const auto* source = static_cast<const char*>(blocks);
+  for (int block = 0; block < count; ++block) {
+    const auto cell = static_cast<size_t>(offsets[block]);
+    for (int row = 0; row < height; ++row, source += run) {
+      std::memcpy(static_cast<char*>(dense) + ((cell / runs * height + row) * runs + cell % runs) * run, source, run);
+    }
+  }
+}
+
 Repeat find_repeat(const int64_t* offsets, int count) {
   if (std::adjacent_find(offsets, offsets + count, std::greater_equal()) == offsets + count) return {};
   // A hash table of places, at most half full, by Fibonacci hashing.

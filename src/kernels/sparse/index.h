@@ -33,6 +33,10 @@ class RowIndex {
   int columns_ = 0;
 };
 
+/// Copies `count` blocks of `height` runs of `run` bytes to their offsets in a dense array whose rows are `runs` runs.
+void spread_blocks(void* dense, const void* blocks, const int64_t* offsets, int count, int height, size_t run,
+                   size_t runs);
+
 struct Repeat {
   int first = -1;
   int second = -1;

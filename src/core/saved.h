@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+#include "base/ref.h"
+#include "base/shape.h"
+#include "core/storage.h"
+#include "kernels/elementwise/table.h"
+
+namespace fourlane {
+
+namespace ops {
+class OpaqueWeight;
+struct Taps;
+}  // namespace ops
+
+/// Which tensors an op's gradient rule reads. An op that has no `kSaves` saves none.
+enum class Saves : uint8_t { kNothing, kInputs, kOutput, kAll };
+
+/// The ops that record a graph node; all others are composed from these. Each struct holds what its rule needs
+/// besides tensors, and its comment lists the node's inputs.
+namespace saved {
+
+// clang-format off
+/// (): a tensor that a user made. It keeps its gradient.
+struct Leaf {};
+/// What a node becomes once its graph is freed.
+struct Freed {};
+
+/// (x): a cast, a copy or a broadcast.
+struct Identity {};
+/// (x)
+struct Reshape {};
+/// (x)
+struct Permute { Dims order; };
+/// (x)
+struct Slice { int axis, start, step; };
+/// (x)
+struct Diagonal { int offset, row_axis, column_axis; };
+/// (parts...), all of the output's rank and dtype. Parts may be empty.
+struct Cat { int axis; };
+
+/// An ops::Selection. Its positions are no saved input: no user can reach them, or write to them.
+struct Picked { Ref<Storage> positions; Shape shape; int axis, axes; };
+/// (x)
+struct Take { Picked picked; };
+/// (x, source), source being of x's dtype and the picked shape.
+struct Put { Picked picked; bool adds; };
+/// (x)
+struct Resample { int axis; Ref<ops::Taps> taps; };
+
+/// (a, b?, c?)
+struct Apply { static constexpr Saves kSaves = Saves::kAll; Elementwise op; };
+/// (x). A reduction keeps its axes; dropping them is a reshape.
+struct Sum {};
+/// (x)
+struct Prod { static constexpr Saves kSaves = Saves::kAll; Dims dims; };
+/// (x): amax or amin.
+struct Extreme { static constexpr Saves kSaves = Saves::kAll; Dims dims; };
+/// (x), of rank 1 or more.
+struct Cumsum { int axis; };
+/// (x), of rank 1 or more.
+struct Cumprod { static constexpr Saves kSaves = Saves::kAll; int axis; };
+/// (x), along the last axis.
+struct Softmax { static constexpr Saves kSaves = Saves::kOutput; };
+/// (x), along the last axis.
+struct LogSoftmax { static constexpr Saves kSaves = Saves::kOutput; };
+
+/// (a, b), both of rank 2 or more.
+struct Matmul { static constexpr Saves kSaves = Saves::kInputs; };
+/// (x [rows, in], weight [out, in], bias?, residual?)
+struct Linear { static constexpr Saves kSaves = Saves::kAll; bool has_relu; };
+/// (x [rows, in]), by a sparse or quantized weight.
+struct OpaqueLinear { Ref<ops::OpaqueWeight> weight; };
+/// (x, weight, bias?). Each list is for the height and the width.
+struct Conv2d { static constexpr Saves kSaves = Saves::kInputs; Dims stride, padding, dilation; int groups; };
+/// (x [rows, size], weight?, bias?). The RMS norm is not `centered`.
+struct LayerNorm { static constexpr Saves kSaves = Saves::kInputs; double eps; bool centered; };
+/// (x, cosines, sines)
+struct Rope { static constexpr Saves kSaves = Saves::kInputs; bool interleaved; };
+// clang-format on
+
+}  // namespace saved
+
+/// Each of these needs its `pass_back` in autograd/rules.h, or the traversal does not compile.
+using SavedOp =
+    std::variant<saved::Leaf, saved::Freed, saved::Identity, saved::Reshape, saved::Permute, saved::Slice,
+                 saved::Diagonal, saved::Cat, saved::Take, saved::Put, saved::Resample, saved::Apply, saved::Sum,
+                 saved::Prod, saved::Extreme, saved::Cumsum, saved::Cumprod, saved::Softmax, saved::LogSoftmax,
+                 saved::Matmul, saved::Linear, saved::OpaqueLinear, saved::Conv2d, saved::LayerNorm, saved::Rope>;
+
+}  // namespace fourlane
