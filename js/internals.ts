@@ -1,6 +1,7 @@
+import * as updates from './autograd/updates.js';
 import { anyWeight } from './functional/weights.js';
 import { registerExtension } from './runtime/extensions.js';
-import { invoke } from './runtime/invoke.js';
+
 import { flag, fraction, guarded, integer, kind, listOf, numberKind, refuse } from './runtime/parameters.js';
 import { checkArgument, checkNoSurplus, checkOptions } from './runtime/rules.js';
 import { signature } from './runtime/signature.js';
@@ -20,7 +21,6 @@ export const internals = {
   fraction,
   guarded,
   integer,
-  invoke,
   isPlainObject,
   kind,
   listOf,
@@ -33,4 +33,5 @@ export const internals = {
   tagOf,
   tensor,
   tensors,
+  updates,
 };

@@ -1,7 +1,7 @@
 // Puts the factories on Tensor, and the functions of F on its prototype. Their types are derived from the same tables,
 // so an editor shows each function's comment for the method too.
 import * as functions from './functional/functions.js';
-import * as ops from './functional/ops.js';
+import * as ops from './functional/float-ops.js';
 import type { Ranked, RankedAxis } from './functional/ranked.js';
 import { named } from './runtime/signature.js';
 import type { DType, TypedArrayOf } from './tensor/dtype.js';

@@ -25,7 +25,7 @@ export function grad(loss: Tensor, inputs: readonly Tensor[], ...surplus: []): T
 export function noGrad<T>(fn: () => T, ...surplus: []): T {
   callback.parse(fn, 'noGrad', 'fn');
   requireNoSurplus('noGrad', 'fn', surplus);
-  const wasEnabled = query('noGrad', 'exchangeGradEnabled', [false]);
+  const wasEnabled = query('noGrad', 'exchangeGradEnabled', [false]) !== 0;
   try {
     return requireSynchronous('noGrad', fn());
   } finally {

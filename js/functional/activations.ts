@@ -23,7 +23,7 @@ export const silu: Unary = unary('silu');
 export const mish: Unary = unary('mish');
 
 type Approximation = 'none' | 'tanh' | 'quick' | 'fast';
-const GELU_ROWS = { none: 'gelu', tanh: 'geluTanh', quick: 'geluQuick', fast: 'geluFast' };
+const GELU_ROWS = { none: 'gelu', tanh: 'geluTanh', quick: 'geluQuick', fast: 'geluFast' } as const;
 
 /**
  * input * Φ(input), where Φ is the normal distribution function. `approximate` is `'none'` (exact, the default),
@@ -76,7 +76,7 @@ export interface SoftmaxOptions {
 }
 
 type Softmax = (input: Tensor, ...rest: Optional<number, SoftmaxOptions>) => Tensor;
-const softmaxOptions = [integer('dim', -1), dtype('dtype')];
+const softmaxOptions = [integer('dim', -1), dtype('dtype')] as const;
 
 /** exp(input), scaled to sum to 1 along `dim` (the last axis). Large inputs do not overflow. */
 export const softmax: Softmax = operation('softmax', [input], softmaxOptions);

@@ -28,7 +28,7 @@ function isFloat(op: string, operand: Operand): boolean {
   return !isTracing() && isTensor(operand) && !describe(op, operand).type.range;
 }
 
-function scaled(op: string): Scaled {
+function scaled(op: 'add' | 'sub'): Scaled {
   // `where` gives `other` the result's dtype first, so that a narrow one does not overflow in the product.
   const withAlpha = composite(op, (input, other, alpha) =>
     applyRow(op, op, [input, applyRow(op, 'mul', [applyRow(op, 'where', [true, other, input]), alpha])]),
@@ -59,8 +59,8 @@ export const div: (input: Operand, other: Operand, ...rest: Optional<Rounding, {
     define(
       'div',
       binaryOperands,
-      [oneOf({ trunc: 'truncDivide', floor: 'floorDivide' })('roundingMode')],
-      (input, other, row = 'div') => applyRow('div', row, [input, other]),
+      [oneOf({ trunc: 'truncDivide', floor: 'floorDivide' } as const)('roundingMode')],
+      (input, other, row) => applyRow('div', row ?? 'div', [input, other]),
     ),
   );
 

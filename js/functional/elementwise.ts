@@ -1,41 +1,24 @@
-// Calls into C++'s table of elementwise ops, whose rows are found by name.
-import { InitError } from '../errors.js';
-import { checked, core, onAttach, requireCalls, restriction, textAt } from '../runtime/core.js';
-import type { Binding } from '../runtime/core.js';
-import type { Wired } from '../runtime/invoke.js';
+// Calls into C++'s table of elementwise ops.
+import { Elementwise } from '../runtime/border.js';
+import { checked, core, onAttach, requireCalls, restriction } from '../runtime/core.js';
+import type { Core } from '../runtime/core.js';
 import { kind, real } from '../runtime/parameters.js';
 import { define, named } from '../runtime/signature.js';
 import { compute, parseTensor, rawOperand, wired } from '../tensor/operation.js';
 import type { Operand, Scalar } from '../tensor/operation.js';
 import { adopt, isTensor } from '../tensor/tensor.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { isStandIn, isTracing, recordStep, trace } from './trace.js';
-import type { Program } from './trace.js';
+import { isStandIn, isTracing, recordOp, trace } from './trace.js';
+import type { Program, Row } from './trace.js';
 
 type Variadic = (...args: unknown[]) => Tensor;
 
 const MAX_OPERANDS = 3;
 
-const codes = new Map<string, number>();
 // Held apart, because the module has too many properties for engines to look them up quickly.
-let apply: Binding;
-let applyWithNumber: Binding;
-
-onAttach(() => {
-  ({ apply, applyWithNumber } = core);
-  for (let name; (name = core.elementwiseName(codes.size)) !== 0;) codes.set(textAt(name), codes.size);
-});
-
-function codeOf(row: string): number {
-  const code = codes.get(row);
-  if (code === undefined) throw new InitError(`the binary has no op '${row}': it is from another version`);
-  return code;
-}
-
-/** A row, as a binding's Elementwise. */
-export function rowNamed(row: string): Wired {
-  return { toWire: () => codeOf(row) };
-}
+let apply: Core['apply'];
+let applyWithNumber: Core['applyWithNumber'];
+onAttach(() => ({ apply, applyWithNumber } = core));
 
 // The kinds of argument of an elementwise op. Inside `fuse` they take stand-ins too.
 export const traceableInput = kind((value, op, name) => (isStandIn(value) ? value : parseTensor(value, op, name)))(
@@ -49,31 +32,33 @@ export const traceableNumber = kind<Operand>((value, op, name) =>
 );
 
 /** Applies `row` for the public function `op`; inside `fuse`, records it. */
-export function applyRow(op: string, row: string, operands: readonly Operand[], inFloat32 = false): Tensor {
-  if (isTracing()) return recordStep(op, row, inFloat32, operands);
-  return compute(op, inFloat32 ? 'applyInFloat32' : 'apply', [rowNamed(row), ...operands.map(wired)]);
+export function applyRow(op: string, row: Row, operands: readonly Operand[], inFloat32 = false): Tensor {
+  if (isTracing()) return recordOp(op, row, inFloat32, operands);
+  const [a, b, c] = operands.map(wired);
+  return compute(op, inFloat32 ? 'applyInFloat32' : 'apply', [Elementwise[row], a, b, c]);
 }
 
 /** Applies `row` to numbers, in float32. */
-export function evaluateRow(row: string, operands: readonly Scalar[]): number {
-  return core.evaluate(codeOf(row), ...operands.map(Number));
+export function evaluateRow(row: Row, operands: readonly Scalar[]): number {
+  const [a, b, c] = operands.map(Number);
+  return core.evaluate(Elementwise[row], a, b, c);
 }
 
-/** Runs `program` in one pass; inside `fuse`, records its steps. */
-export function runProgram(op: string, { inputs, steps }: Program, args: readonly Operand[]): Tensor {
+/** Runs `program` in one pass; inside `fuse`, records its ops. */
+export function runProgram(op: string, { inputs, ops }: Program, args: readonly Operand[]): Tensor {
   const values = inputs.map((input) => ('constant' in input ? input.constant : args[input.argument]));
   if (isTracing()) {
-    for (const { row, inFloat32, operands } of steps) {
-      const stepOperands = operands.map((number) => values[number]);
-      values.push(recordStep(op, row, inFloat32, stepOperands));
+    for (const { row, inFloat32, operands } of ops) {
+      const opOperands = operands.map((number) => values[number]);
+      values.push(recordOp(op, row, inFloat32, opOperands));
     }
     return values[values.length - 1] as Tensor;
   }
   requireCalls(op);
-  if (steps.length === 0) return compute(op, 'clone', [parseTensor(values[0], op, 'an argument that fn returns')]);
+  if (ops.length === 0) return compute(op, 'clone', [parseTensor(values[0], op, 'an argument that fn returns')]);
   const encoded = [];
-  for (const { row, inFloat32, operands } of steps) {
-    encoded.push(codeOf(row), Number(inFloat32));
+  for (const { row, inFloat32, operands } of ops) {
+    encoded.push(Elementwise[row], Number(inFloat32));
     for (let place = 0; place < MAX_OPERANDS; place++) encoded.push(operands[place] ?? 0);
   }
   return compute(op, 'applyFused', [encoded, values.map(wired)]);
@@ -89,9 +74,8 @@ export function composite(op: string, compose: (...args: Tensor[]) => Tensor): (
  * Puts a shortcut before `general`, for the plain call of `row` on `arity` operands. Small ops are called in their
  * millions, so this path allocates nothing but its result and parses no options.
  */
-export function withShortcut(op: string, row: string, arity: 1 | 2, general: Variadic): Variadic {
-  let code = 0;
-  onAttach(() => (code = codeOf(row)));
+export function withShortcut(op: string, row: Row, arity: 1 | 2, general: Variadic): Variadic {
+  const code = Elementwise[row];
   return named(op, function (a: unknown, b?: unknown): Tensor {
     if (arguments.length === arity && restriction === undefined && isTensor(a) && a.handle !== 0) {
       if (arity === 1) return adopt(checked(op, apply(code, a.handle, 0, 0)));
@@ -104,7 +88,7 @@ export function withShortcut(op: string, row: string, arity: 1 | 2, general: Var
 }
 
 /** The public function for a row with one operand. */
-export function unary(op: string) {
+export function unary(op: Row) {
   const general = define(op, [traceableInput], [], (...operands) => applyRow(op, op, operands));
   return withShortcut(op, op, 1, general);
 }
@@ -112,7 +96,7 @@ export function unary(op: string) {
 export const binaryOperands = [traceableOperand('input'), traceableOperand('other')] as const;
 
 /** The public function for a row with two operands. */
-export function binary(op: string) {
+export function binary(op: Row) {
   const general = define(op, binaryOperands, [], (...operands) => applyRow(op, op, operands));
   return withShortcut(op, op, 2, general);
 }

@@ -7,21 +7,21 @@ import type { Operand } from '../tensor/operation.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { evaluateRow, runProgram, traceableOperand } from './elementwise.js';
 import { compile, isTracing, trace } from './trace.js';
-import type { Input, Program, Step } from './trace.js';
+import type { Input, Program, TracedOp } from './trace.js';
 
-/** On numbers alone `Ops` gives a number, which promotes unlike a tensor. So such steps become constants. */
+/** On numbers alone `Ops` gives a number, which promotes unlike a tensor. So such ops become constants. */
 function withNumbersFolded(program: Program, args: readonly Operand[]): Program {
-  const { inputs, steps } = program;
-  if (!args.some(isScalar) || !steps.some((step) => step.inFloat32)) return program;
-  const values: (Input | Step)[] = [...inputs];
+  const { inputs, ops } = program;
+  if (!args.some(isScalar) || !ops.some((traced) => traced.inFloat32)) return program;
+  const values: (Input | TracedOp)[] = [...inputs];
   const known: unknown[] = inputs.map((input) => ('constant' in input ? input.constant : args[input.argument]));
-  for (const step of steps.slice(0, -1)) {
-    const operands = step.operands.map((number) => known[number]);
-    const constant = step.inFloat32 && operands.every(isScalar) ? evaluateRow(step.row, operands) : undefined;
-    values.push(constant === undefined ? step : { constant });
+  for (const traced of ops.slice(0, -1)) {
+    const operands = traced.operands.map((number) => known[number]);
+    const constant = traced.inFloat32 && operands.every(isScalar) ? evaluateRow(traced.row, operands) : undefined;
+    values.push(constant === undefined ? traced : { constant });
     known.push(constant);
   }
-  return compile([...values, steps[steps.length - 1]], values.length);
+  return compile([...values, ops[ops.length - 1]], values.length);
 }
 
 /**

@@ -1,5 +1,5 @@
 import { ArgumentError } from '../errors.js';
-import type { Wired } from '../runtime/invoke.js';
+import type { Wired } from '../runtime/wire.js';
 import { flag, integer, real } from '../runtime/parameters.js';
 import { scope } from '../runtime/scope.js';
 import { define } from '../runtime/signature.js';
@@ -55,11 +55,11 @@ export const maskedSelect: (input: Tensor, mask: Tensor | MaskArray) => Tensor =
 /** The indices of the nonzero elements, as int64 [count, rank]. */
 export const nonzero: (input: Tensor) => Tensor = operation('nonzero', [input]);
 
-function lookUp(rows: Wired, weight: Weight): Tensor {
+function lookUp(rows: Wired<'Tensor'>, weight: Weight): Tensor {
   return isTensor(weight) ? compute('embedding', 'embedding', [rows, weight]) : weight.lookUpRows(rows);
 }
 
-function lookUpWithPadding(rows: Wired, weight: Weight, paddingIdx: number): Tensor {
+function lookUpWithPadding(rows: Wired<'Tensor'>, weight: Weight, paddingIdx: number): Tensor {
   const op = 'embedding';
   const found = lookUp(rows, weight);
   const [count] = weight.shape;
@@ -111,14 +111,15 @@ export const sort: (input: Tensor, ...rest: Optional<number, SortOptions>) => Ra
   'sort',
   [input],
   sortOptions,
-  (...args) => computeRanked('sort', 'sort', args),
+  (x, dim, descending) => computeRanked('sort', 'sort', [x, dim, descending]),
 );
 
 /** The int64 indices that sort along `dim` (the last axis). */
-export const argsort: (input: Tensor, ...rest: Optional<number, SortOptions>) => Tensor = operation(
+export const argsort: (input: Tensor, ...rest: Optional<number, SortOptions>) => Tensor = define(
   'argsort',
   [input],
   sortOptions,
+  (x, dim, descending) => compute('argsort', 'argsort', [x, dim, descending]),
 );
 
 /** The `k` greatest values along `dim` (the last axis), or with `largest: false` the least. They are always sorted. */
@@ -126,8 +127,11 @@ export const topk: (
   input: Tensor,
   k: number,
   ...rest: Optional<number, { dim?: number; largest?: boolean; sorted?: boolean }>
-) => Ranked = define('topk', [input, integer('k')], [lastAxis, flag('largest', true), flag('sorted')], (...args) =>
-  computeRanked('topk', 'topk', args),
+) => Ranked = define(
+  'topk',
+  [input, integer('k')],
+  [lastAxis, flag('largest', true), flag('sorted')],
+  (x, k, dim, largest) => computeRanked('topk', 'topk', [x, k, dim, largest]),
 );
 
 /** Draws `n` int64 indices from each row of `weights`, in proportion to them; without `replacement` by default. */

@@ -1,4 +1,5 @@
-import { enumeration, integer, real } from '../runtime/parameters.js';
+import { Reduction as Reductions } from '../runtime/border.js';
+import { integer, oneOf, real } from '../runtime/parameters.js';
 import type { Optional } from '../runtime/signature.js';
 import { indices } from '../tensor/indices.js';
 import type { Indices } from '../tensor/indices.js';
@@ -24,9 +25,9 @@ export interface ClassLossOptions extends LossOptions {
 
 type ClassLoss<Options> = (input: Tensor, target: Indices, ...rest: Optional<Tensor | null, Options>) => Tensor;
 
-const reduction = enumeration('none', 'mean', 'sum')('reduction', 1);
+const reduction = oneOf(Reductions satisfies Record<Reduction, number>)('reduction', Reductions.mean);
 const weight = tensor('weight');
-const classOptions = [weight, integer('ignoreIndex', -100), reduction];
+const classOptions = [weight, integer('ignoreIndex', -100), reduction] as const;
 
 /** The cross entropy of logits [batch, classes, ...] with class indices, or with probabilities of the same shape. */
 export const crossEntropy: ClassLoss<ClassLossOptions & { labelSmoothing?: number }> = operation(

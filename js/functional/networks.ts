@@ -24,8 +24,8 @@ export interface NormOptions {
 type Affine<Options = NormOptions> = Optional<Tensor | null, Options>;
 
 const weight = tensor('weight');
-const affine = [weight, bias, finite('eps', 1e-5)];
-const normalized = [input, integers('normalizedShape')];
+const affine = [weight, bias, finite('eps', 1e-5)] as const;
+const normalized = [input, integers('normalizedShape')] as const;
 
 /** Brings the last axes, which have `normalizedShape`, to mean 0 and variance 1; then scales and shifts. */
 export const layerNorm: (input: Tensor, normalizedShape: Dims, ...rest: Affine) => Tensor = operation(

@@ -1,4 +1,4 @@
-import type { Argument } from '../runtime/invoke.js';
+import type { Giving, Takes } from '../runtime/invoke.js';
 import { computeAll } from '../tensor/operation.js';
 import type { Tensor } from '../tensor/tensor.js';
 
@@ -12,7 +12,7 @@ export interface Ranked {
 export type RankedAxis = [dim: number, options?: { keepdim?: boolean }] | [options: { dim: number; keepdim?: boolean }];
 
 /** @internal */
-export function computeRanked(op: string, binding: string, args: readonly Argument[]): Ranked {
+export function computeRanked<Name extends Giving<'Tensors'>>(op: string, binding: Name, args: Takes<Name>): Ranked {
   const [values, indices] = computeAll(op, binding, args);
   return { values, indices };
 }

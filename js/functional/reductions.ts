@@ -41,7 +41,7 @@ type Reduction<Options = ReduceOptions> = (input: Tensor, ...rest: Optional<Dims
 
 const keepdim = flag('keepdim', false);
 const axes = [integers('dims'), keepdim] as const;
-const axesAndCast = [...axes, dtype('dtype')];
+const axesAndCast = [...axes, dtype('dtype')] as const;
 
 /** The sum over `dims`, or of all elements. Integers and bools give int64. */
 export const sum: Reduction<ReduceOptions & CastOption> = operation('sum', [input], axesAndCast);
@@ -60,7 +60,7 @@ export const all: Reduction = operation('all', [input], axes);
 /** log(sum(exp(input))) over `dims`, without overflow. */
 export const logsumexp: Reduction = operation('logsumexp', [input], axes);
 
-function spread(op: string) {
+function spread(op: 'var' | 'std') {
   return define(op, [input], [...axes, real('correction'), flag('unbiased')], (x, dims, keep, correction, unbiased) => {
     if (correction !== undefined && unbiased !== undefined) {
       throw new ArgumentError(`${op}: give correction or unbiased, not both`);

@@ -1,5 +1,6 @@
 import { ArgumentError } from '../errors.js';
-import { enumeration, integer, integers, kind, listOf, shape } from '../runtime/parameters.js';
+import { PadMode as PadModes } from '../runtime/border.js';
+import { integer, integers, kind, listOf, oneOf, shape } from '../runtime/parameters.js';
 import type { Dims, Kind, ShapeLike } from '../runtime/parameters.js';
 import { define, named } from '../runtime/signature.js';
 import type { Optional } from '../runtime/signature.js';
@@ -10,7 +11,7 @@ import type { Scalar } from '../tensor/operation.js';
 import type { Tensor } from '../tensor/tensor.js';
 
 /** A function whose list may also be given as its entries. */
-function spreadable(op: string, list: Kind<number[]>, name: string) {
+function spreadable(op: 'reshape' | 'expand' | 'permute', list: Kind<number[]>, name: string) {
   const withList = operation(op, [input, list(name)]);
   return named(op, (x: Tensor, ...rest: unknown[]) =>
     typeof rest[0] === 'number' ? withList(x, rest) : withList(x, ...rest),
@@ -81,7 +82,10 @@ export const split: (input: Tensor, size: number | readonly number[], ...rest: A
   'split',
   [input, partSizes('size')],
   [firstAxis],
-  (...args) => computeAll('split', typeof args[1] === 'number' ? 'split' : 'splitWithSizes', args),
+  (x, size, dim) =>
+    typeof size === 'number'
+      ? computeAll('split', 'split', [x, size, dim])
+      : computeAll('split', 'splitWithSizes', [x, size, dim]),
 );
 
 /** At most `chunks` views of equal size along `dim` (0), the last perhaps shorter. */
@@ -123,7 +127,7 @@ export const pad: (
 ) => Tensor = define(
   'pad',
   [input, listOf(integer, 'an array of amounts')('pad')],
-  [enumeration('constant', 'reflect', 'replicate', 'circular')('mode', 0), scalar('value')],
+  [oneOf(PadModes satisfies Record<PadMode, number>)('mode', PadModes.constant), scalar('value')],
   (x, amounts, mode, value) => {
     if (amounts.length % 2 !== 0) throw new ArgumentError(`pad: pad must hold pairs of amounts, not ${show(amounts)}`);
     const [before, after] = [0, 1].map((side) => amounts.filter((_, place) => place % 2 === side));

@@ -1,5 +1,6 @@
 // Convolution, pooling and resizing, of [batch, channels, ...] or of one item without the batch axis.
-import { enumeration, flag, integer, integers, kind, oneOrMore, real, refuse } from '../runtime/parameters.js';
+import { Interpolation } from '../runtime/border.js';
+import { flag, integer, integers, kind, oneOf, oneOrMore, real, refuse } from '../runtime/parameters.js';
 import { define } from '../runtime/signature.js';
 import type { Optional } from '../runtime/signature.js';
 import { compute, input, operation, tensor } from '../tensor/operation.js';
@@ -91,7 +92,7 @@ export const convTranspose2d: Conv<ConvTransposeOptions> = operation(
 
 type Pool<Extra> = (input: Tensor, kernelSize: Sizes, ...rest: Optional<Sizes | null, PoolOptions & Extra>) => Tensor;
 
-const pooled = [input, integers('kernelSize')];
+const pooled = [input, integers('kernelSize')] as const;
 const ceilMode = flag('ceilMode', false);
 
 /** The greatest value in each window of the last two axes. */
@@ -116,14 +117,16 @@ export const adaptiveAvgPool2d: (input: Tensor, outputSize: Sizes) => Tensor = o
 ]);
 
 /** Resizes the axes after batch and channels, to a `size` or by a `scaleFactor`. */
-export const interpolate: (input: Tensor, ...rest: Optional<Sizes, InterpolateOptions>) => Tensor = operation(
+export const interpolate: (input: Tensor, ...rest: Optional<Sizes, InterpolateOptions>) => Tensor = define(
   'interpolate',
   [input],
   [
     integers('size'),
     oneOrMore(real)('scaleFactor'),
-    enumeration('nearest', 'bilinear', 'bicubic')('mode', 0),
+    oneOf(Interpolation)('mode', Interpolation.nearest),
     flag('alignCorners'),
     flag('antialias', false),
   ],
+  (x, size, factor, mode, alignCorners, antialias) =>
+    compute('interpolate', 'interpolate', [x, size, factor, mode, alignCorners ?? false, antialias]),
 );

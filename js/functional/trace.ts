@@ -1,5 +1,6 @@
 // Records the elementwise ops of a function by running it on stand-ins for its arguments.
 import { ArgumentError } from '../errors.js';
+import type { Elementwise } from '../runtime/border.js';
 import { restricted } from '../runtime/core.js';
 import type { Restriction } from '../runtime/core.js';
 import { refuse } from '../runtime/parameters.js';
@@ -8,9 +9,12 @@ import { isScalar } from '../tensor/operation.js';
 import type { Operand, Scalar } from '../tensor/operation.js';
 import { isTensor, Tensor } from '../tensor/tensor.js';
 
-/** An elementwise op. Its operands are the numbers of earlier values: first the inputs, then each step's result. */
-export interface Step {
-  row: string;
+/** The name of a row in C++'s table of elementwise ops. */
+export type Row = keyof typeof Elementwise;
+
+/** An elementwise op. Its operands are the numbers of earlier values: first the inputs, then each op's result. */
+export interface TracedOp {
+  row: Row;
   inFloat32: boolean;
   operands: number[];
 }
@@ -20,12 +24,12 @@ export type Input = { argument: number } | { constant: Scalar };
 /** What a trace found. Its result is the last value. */
 export interface Program {
   inputs: Input[];
-  steps: Step[];
+  ops: TracedOp[];
 }
 
 interface Recording {
-  /** In order of making; a step's operands are places in this list. */
-  values: (Input | Step)[];
+  /** In order of making; a op's operands are places in this list. */
+  values: (Input | TracedOp)[];
   places: Map<unknown, number>;
 }
 
@@ -56,7 +60,7 @@ export function isStandIn(value: unknown): value is Tensor {
   return recording?.places.has(value) ?? false;
 }
 
-function standInFor(value: Input | Step): Tensor {
+function standInFor(value: Input | TracedOp): Tensor {
   const standIn = Object.create(STAND_IN);
   recording!.places.set(standIn, recording!.values.push(value) - 1);
   return standIn;
@@ -71,20 +75,20 @@ function placeOf(op: string, operand: Operand): number {
 }
 
 /** Notes an op in place of running it. */
-export function recordStep(op: string, row: string, inFloat32: boolean, operands: readonly Operand[]): Tensor {
+export function recordOp(op: string, row: Row, inFloat32: boolean, operands: readonly Operand[]): Tensor {
   return standInFor({ row, inFloat32, operands: operands.map((operand) => placeOf(op, operand)) });
 }
 
 /** Keeps what `result` depends on, so that an unused argument has no say in its shape. */
 export function compile(values: Recording['values'], result: number): Program {
   const needed = new Set([result]);
-  for (const place of needed) for (const operand of (values[place] as Step).operands ?? []) needed.add(operand);
-  const isStep = (place: number) => Number('row' in values[place]);
-  const order = [...needed].sort((a, b) => isStep(a) - isStep(b) || a - b);
+  for (const place of needed) for (const operand of (values[place] as TracedOp).operands ?? []) needed.add(operand);
+  const isOp = (place: number) => Number('row' in values[place]);
+  const order = [...needed].sort((a, b) => isOp(a) - isOp(b) || a - b);
   const numbers = new Map(order.map((place, number) => [place, number]));
-  const program: Program = { inputs: [], steps: [] };
+  const program: Program = { inputs: [], ops: [] };
   for (const value of order.map((place) => values[place])) {
-    if ('row' in value) program.steps.push({ ...value, operands: value.operands.map((place) => numbers.get(place)!) });
+    if ('row' in value) program.ops.push({ ...value, operands: value.operands.map((place) => numbers.get(place)!) });
     else program.inputs.push(value);
   }
   return program;

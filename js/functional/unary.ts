@@ -6,6 +6,7 @@ import type { Operand } from '../tensor/operation.js';
 import type { Tensor } from '../tensor/tensor.js';
 import { applyRow, composite, traceableInput, traceableNumber, unary, withShortcut } from './elementwise.js';
 import { isStandIn } from './trace.js';
+import type { Row } from './trace.js';
 
 type Unary = (input: Tensor) => Tensor;
 
@@ -73,8 +74,8 @@ export const logicalNot: Unary = unary('logicalNot');
 export const bitwiseNot: Unary = unary('bitwiseNot');
 
 /** Inside `fuse` no dtype is known, so the casts are made of ops that promote. */
-function scaledRounding(there: string, back: string) {
-  const apply = (row: string, ...operands: Operand[]) => applyRow('round', row, operands);
+function scaledRounding(there: Row, back: Row) {
+  const apply = (row: Row, ...operands: Operand[]) => applyRow('round', row, operands);
   return composite('round', (input, factor) => {
     // Beside a float32 operand a half widens, so that scaling cannot overflow it; a float64 stays.
     const wide = apply('where', true, input, applyRow('round', 'sign', [input], true));
@@ -110,7 +111,7 @@ const replaceAll = composite('nanToNum', (input, nan, posinf, neginf) =>
  */
 function withLimit(result: Tensor, input: Tensor, infinity: number, limit: Operand | undefined): Tensor {
   if (limit === undefined || Number.isFinite(limit)) return result;
-  const apply = (row: string, ...operands: Operand[]) => applyRow('nanToNum', row, operands);
+  const apply = (row: Row, ...operands: Operand[]) => applyRow('nanToNum', row, operands);
   // As a plain number, an infinity would be refused beside integers.
   return apply('maskedFill', result, apply('eq', input, infinity), apply('where', true, limit, result));
 }

@@ -1,9 +1,9 @@
 // The parameters that linear layers, products and convolutions share.
+import { Elementwise } from '../runtime/border.js';
 import { kind, oneOf } from '../runtime/parameters.js';
 import { CompressedTensor } from '../tensor/compressed.js';
 import { alive, parseTensor, tensor } from '../tensor/operation.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { rowNamed } from './elementwise.js';
 
 /** A dense, sparse or quantized tensor. */
 export type Weight = Tensor | CompressedTensor;
@@ -33,6 +33,6 @@ export const bias = tensor('bias');
 
 /** @internal */
 export const epilogue = [
-  oneOf(Object.fromEntries(ACTIVATIONS.map((name) => [name, rowNamed(name)])))('activation'),
+  oneOf(Object.fromEntries(ACTIVATIONS.map((name) => [name, Elementwise[name]])))('activation'),
   tensor('residual'),
 ] as const;

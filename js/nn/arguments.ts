@@ -44,7 +44,7 @@ export const dtypeOption = kind((value, op, name) =>
 /** @internal A tensor that belongs to no graph but as a leaf, so that it can be kept and written. */
 export const leaf = kind((value, op, name) => {
   const parsed = tensor.parse(value, op, name);
-  if (internals.invoke(op, 'isRecorded', [parsed])) {
+  if (internals.updates.isRecorded(op, parsed)) {
     throw new GradError(`${op}: ${name} is the result of a recorded op; pass its detach()`);
   }
   return parsed;

@@ -26,7 +26,7 @@ export function clipGradNorm(
     const total = F.stack(norms).norm({ p }).item();
     const scale = maxNorm / (total + 1e-6);
     if (scale >= 1 || maxNorm === Infinity) return total;
-    for (const parameter of new Set(given)) internals.invoke('clipGradNorm', 'scaleGradient', [parameter, scale]);
+    for (const parameter of new Set(given)) internals.updates.scaleGradient('clipGradNorm', parameter, scale);
     return total;
   });
 }

@@ -42,8 +42,9 @@ export function checkState(
 
 /** @internal Writes each source into its target, in the target's dtype. If it throws, no target has changed. */
 export function overwrite(op: string, pairs: readonly (readonly [target: Tensor, source: Weight])[]): void {
+  const targets = pairs.map(([target]) => target);
   scope(() => {
     const sources = pairs.map(([, source]) => (source instanceof Tensor ? source : source.toDense()));
-    noGrad(() => internals.invoke(op, 'assignAll', [pairs.map(([target]) => target), sources]));
+    noGrad(() => internals.updates.assignAll(op, targets, sources));
   });
 }

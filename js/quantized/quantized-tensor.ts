@@ -1,13 +1,16 @@
 import { ArgumentError } from '../errors.js';
+import { QuantizedFormat as Formats } from '../runtime/border.js';
 import { Handle } from '../runtime/handle.js';
 import { invoke, query, Temporary } from '../runtime/invoke.js';
-import type { Argument } from '../runtime/invoke.js';
-import { enumeration, shape } from '../runtime/parameters.js';
+import { oneOf, shape } from '../runtime/parameters.js';
 import type { ShapeLike } from '../runtime/parameters.js';
 import { scope } from '../runtime/scope.js';
 import { signature } from '../runtime/signature.js';
+import { nameOf } from '../runtime/wire.js';
+import type { Code, Passed, Wired } from '../runtime/wire.js';
 import { product } from '../tensor/arrays.js';
 import { CompressedTensor } from '../tensor/compressed.js';
+import type { Epilogue } from '../tensor/compressed.js';
 import { byteSource } from '../tensor/bytes.js';
 import { DTYPES } from '../tensor/dtype.js';
 import { compute, tensor } from '../tensor/operation.js';
@@ -20,22 +23,25 @@ export type QuantizeFormat = 'q8_0' | 'q4_0' | 'ternary';
 /** Those, and the other GGUF types that a file may hold. */
 export type QuantizedFormat = QuantizeFormat | 'q4_1' | 'q5_0' | 'q5_1' | 'q4_k' | 'q5_k' | 'q6_k';
 
-/** In the order of the core's table. */
-const FORMATS: QuantizedFormat[] = ['q8_0', 'q4_0', 'ternary', 'q4_1', 'q5_0', 'q5_1', 'q4_k', 'q5_k', 'q6_k'];
-const anyFormat = enumeration(...FORMATS);
+type FormatCode = Code<'QuantizedFormat'>;
 
-const parseDense = signature('fromDense', [tensor('dense'), enumeration(...FORMATS.slice(0, 3))('format')], []);
+const anyFormat = oneOf<FormatCode>(Formats satisfies Record<QuantizedFormat, FormatCode>);
+const { q8_0, q4_0, ternary } = Formats;
+const parseDense = signature('fromDense', [tensor('dense'), oneOf({ q8_0, q4_0, ternary })('format')], []);
+
 const parseBytes = signature('fromByteArray', [byteSource('bytes')], [anyFormat('format'), shape('shape')]);
 
 const FROM_BUILDER = Symbol();
-let adopt: (handle: number, shape: readonly number[], format: number) => QuantizedTensor;
+let adopt: (handle: number, shape: readonly number[], format: FormatCode) => QuantizedTensor;
 
 /** @internal Fills a quantized tensor with whole rows, in order, so that no other form of it is ever held whole. */
 export class QuantizedBuilder extends Handle {
+  declare toWire: Wired<'QuantizedTensor'>['toWire'];
+
   constructor(
     readonly op: string,
     readonly shape: readonly number[],
-    readonly format: number,
+    readonly format: FormatCode,
   ) {
     super(invoke(op, 'quantizedStart', [shape, format]));
   }
@@ -67,13 +73,16 @@ export class QuantizedBuilder extends Handle {
  */
 export class QuantizedTensor extends CompressedTensor {
   readonly #shape: readonly number[];
-  readonly #format: number;
+  readonly #format: FormatCode;
+
+  /** @internal */
+  declare toWire: Wired<'QuantizedTensor'>['toWire'];
 
   static {
     adopt = (handle, shape, format) => new QuantizedTensor(FROM_BUILDER, handle, shape, format);
   }
 
-  private constructor(key: symbol, handle: number, shape: readonly number[], format: number) {
+  private constructor(key: symbol, handle: number, shape: readonly number[], format: FormatCode) {
     if (key !== FROM_BUILDER) throw new ArgumentError('QuantizedTensor: use QuantizedTensor.fromDense(dense, format)');
     super(handle);
     this.#shape = Object.freeze(shape);
@@ -110,10 +119,8 @@ export class QuantizedTensor extends CompressedTensor {
   /** @internal The bytes of a row in GGUF's layout. */
   static rowBytes(format: QuantizedFormat, columns: number): number {
     const op = 'QuantizedTensor';
-    return query(op, 'quantizedRowBytes', [
-      anyFormat.parse(format, op, 'format'),
-      ...shape.parse([columns], op, 'shape'),
-    ]);
+    const [size] = shape.parse([columns], op, 'shape');
+    return query(op, 'quantizedRowBytes', [anyFormat.parse(format, op, 'format'), size]);
   }
 
   get shape(): readonly number[] {
@@ -129,7 +136,7 @@ export class QuantizedTensor extends CompressedTensor {
   /** How its blocks are laid out. */
   get format(): QuantizedFormat {
     this.toWire('format');
-    return FORMATS[this.#format];
+    return nameOf(Formats, this.#format);
   }
 
   /** The bytes of its blocks, as in a GGUF file. */
@@ -152,8 +159,8 @@ export class QuantizedTensor extends CompressedTensor {
   }
 
   /** @internal */
-  applyAsWeight(input: Tensor, bias: Argument, activation: Argument, residual: Argument): Tensor {
-    return compute('linear', 'quantizedLinear', [input, this, bias, activation, residual]);
+  applyAsWeight(input: Tensor, ...epilogue: Epilogue): Tensor {
+    return compute('linear', 'quantizedLinear', [input, this, ...epilogue]);
   }
 
   /** @internal */
@@ -162,7 +169,7 @@ export class QuantizedTensor extends CompressedTensor {
   }
 
   /** @internal */
-  lookUpRows(indices: Argument): Tensor {
+  lookUpRows(indices: Passed<'Tensor'>): Tensor {
     return compute('embedding', 'quantizedEmbedding', [indices, this]);
   }
 }

@@ -9,18 +9,28 @@ import {
   ShapeError,
 } from '../errors.js';
 import type { FourlaneError } from '../errors.js';
+import { ErrorKind } from './border.js';
+import type { Bindings } from './border.js';
+import { nameOf } from './wire.js';
 
-/** A function that src/bindings registers. `undefined` stands for an argument that was left out. */
-export type Binding = (...args: (number | bigint | boolean | undefined)[]) => number;
+type AsNumbers<Takes> = { [Place in keyof Takes]: Takes[Place] extends bigint ? bigint : number };
 
-/** The Embind module: each binding by its name. */
-export type Core = Record<string, Binding>;
+/** The Embind module: each binding by its name, taking the numbers that stand for its arguments. */
+export type Core = {
+  [Name in keyof Bindings]: (...args: AsNumbers<Bindings[Name]['takes']>) => Bindings[Name]['gives'];
+};
 
 /** What a binding returns if it threw; also a possible result. */
 export const FAILED = -1;
 
-/** In the order of C++'s ErrorKind. */
-const ERROR_CLASSES = [ShapeError, DTypeError, ArgumentError, DeletedError, GradError, OutOfMemoryError];
+const ERROR_CLASSES: Record<keyof typeof ErrorKind, typeof FourlaneError> = {
+  shape: ShapeError,
+  dType: DTypeError,
+  argument: ArgumentError,
+  deleted: DeletedError,
+  grad: GradError,
+  outOfMemory: OutOfMemoryError,
+};
 
 /** Why calls are refused for now. */
 export interface Restriction {
@@ -98,9 +108,7 @@ export function textAt(address: number): string {
 }
 
 /** Returns what a binding returned, or throws what it threw, as an error of the public function `op`. */
-export function checked(op: string, result: number): number {
-  if (result !== FAILED) return result;
-  const kind = core.takeErrorKind();
-  if (kind === 0) return result;
-  throw new ERROR_CLASSES[kind - 1](`${op}: ${textAt(core.errorMessage())}`);
+export function checked<Result extends number>(op: string, result: Result): Result {
+  if (result !== FAILED || core.takeFailure() === 0) return result;
+  throw new ERROR_CLASSES[nameOf(ErrorKind, core.errorKind())](`${op}: ${textAt(core.errorMessage())}`);
 }

@@ -1,11 +1,11 @@
 import { DeletedError } from '../errors.js';
 import { core, onAttach, requireDeletes, restriction, tracksLeaks } from './core.js';
-import type { Binding } from './core.js';
+import type { Core } from './core.js';
 import { forgetOrigin, loosenOrigin, noteOrigin } from './leaks.js';
 import { Owned } from './owned.js';
 
 // Held apart, because the module has too many properties for engines to look them up quickly.
-let releaseInCore: Binding;
+let releaseInCore: Core['release'];
 onAttach(() => (releaseInCore = core.release));
 
 function release(handle: number): void {

@@ -1,23 +1,26 @@
 // Calls a binding. By now the arguments are parsed, so no getter or callback of the user's can run between reading
 // a handle and using it, or overwrite the argument buffer.
 import { checked, core, requireCalls, requireQueries, viewOf } from './core.js';
+import type { Bindings } from './border.js';
+import type { Argument, Code, Wired } from './wire.js';
 
-/** A value that knows the number that stands for it in a call: a tensor, a dtype, a random stream. */
-export interface Wired {
-  toWire(op: string): number;
-}
+export type BindingName = keyof Bindings;
+export type Takes<Name extends BindingName> = Readonly<Bindings[Name]['takes']>;
+export type Gives<Name extends BindingName> = Bindings[Name]['gives'];
 
-/** What a binding's parameter takes. A list is for a Dims or a span. */
-export type Argument = number | bigint | boolean | undefined | Wired | readonly (number | Wired)[];
+/** The bindings that give a `Result`, and take `Args` if those are named. */
+export type Giving<Result extends string, Args = never> = {
+  [Name in BindingName]: [Gives<Name>, Args] extends [Code<Result>, Takes<Name>] ? Name : never;
+}[BindingName];
 
 const temporaries: number[] = [];
 
 /** A tensor that exists only during a call, such as a number that serves as an operand. */
-export class Temporary implements Wired {
+export class Temporary implements Wired<'Tensor'> {
   /** `create` returns a new handle. */
-  constructor(readonly create: (op: string) => number) {}
+  constructor(readonly create: (op: string) => Code<'Tensor'>) {}
 
-  toWire(op: string): number {
+  toWire(op: string): Code<'Tensor'> {
     const handle = this.create(op);
     temporaries.push(handle);
     return handle;
@@ -54,7 +57,7 @@ function pushList(op: string, list: readonly (number | Wired)[]): number {
   return position;
 }
 
-function call(op: string, binding: string, args: readonly Argument[]): number {
+function call(op: string, binding: BindingName, args: readonly Argument[]): number {
   const outerTop = bufferTop;
   const outerTemporaries = temporaries.length;
   try {
@@ -62,29 +65,34 @@ function call(op: string, binding: string, args: readonly Argument[]): number {
     for (const arg of args) {
       wired.push(typeof arg !== 'object' ? arg : Array.isArray(arg) ? pushList(op, arg) : (arg as Wired).toWire(op));
     }
-    return checked(op, core[binding](...wired));
+    return checked(op, (core[binding] as (...args: unknown[]) => number)(...wired));
   } finally {
     bufferTop = outerTop;
-    while (temporaries.length > outerTemporaries) core.release(temporaries.pop());
+    while (temporaries.length > outerTemporaries) core.release(temporaries.pop()!);
     if (outerTop === 1 && bufferCapacity > USUAL_CAPACITY) reserveBuffer(op, USUAL_CAPACITY);
   }
 }
 
 /** Calls `binding` for the public function `op`, whose name its errors get. A handle that it returns needs an owner. */
-export function invoke(op: string, binding: string, args: readonly Argument[] = []): number {
+export function invoke<Name extends BindingName>(op: string, binding: Name, args: Takes<Name>): Gives<Name> {
   requireCalls(op);
-  return call(op, binding, args);
+  return call(op, binding, args) as Gives<Name>;
 }
 
 /** The same, for a binding that neither allocates nor frees, and so may run inside `withData`. It takes no list. */
-export function query(op: string, binding: string, args: readonly Argument[] = []): number {
+export function query<Name extends BindingName>(op: string, binding: Name, args: Takes<Name>): Gives<Name> {
   requireQueries(op);
-  return call(op, binding, args);
+  return call(op, binding, args) as Gives<Name>;
 }
 
 /** The handles from a binding that returns several tensors. */
-export function invokeForHandles(op: string, binding: string, args: readonly Argument[]): number[] {
+export function invokeForHandles<Name extends Giving<'Tensors'>>(
+  op: string,
+  binding: Name,
+  args: Takes<Name>,
+): number[] {
   const handles = [];
-  for (let handle = invoke(op, binding, args); handle !== 0; handle = core.nextHandle(handle)) handles.push(handle);
+  for (let handle: number = invoke(op, binding, args); handle !== 0; handle = core.nextHandle(handle))
+    handles.push(handle);
   return handles;
 }

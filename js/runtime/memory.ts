@@ -25,9 +25,9 @@ export interface MemoryInfo {
 export function memory(...surplus: []): MemoryInfo {
   requireNoSurplus('memory', '', surplus);
   return {
-    tensors: query('memory', 'liveHandles'),
-    bytes: query('memory', 'bytesInUse'),
-    peakBytes: query('memory', 'peakBytes'),
+    tensors: query('memory', 'liveHandles', []),
+    bytes: query('memory', 'bytesInUse', []),
+    peakBytes: query('memory', 'peakBytes', []),
     heapBytes: heapBytes(),
     reclaimed,
     ...(tracksLeaks && { leaks: listLeaks() }),

@@ -62,11 +62,6 @@ export function oneOf<T>(meanings: Record<string, T>, error = ArgumentError): Ki
   return kind<T>((value, op, name) => byName.get(value) ?? refuse(value, op, name, expected, error));
 }
 
-/** One of `names`; it parses to its position, which is the value of a C++ enum in the same order. */
-export function enumeration(...names: string[]): Kind<number> {
-  return oneOf(Object.fromEntries(names.map((name, position) => [name, position])));
-}
-
 /** A plain or typed array of `entry`. An error names the entry's place. */
 export function listOf<T>(entry: Kind<T>, expected: string): Kind<T[]> {
   return kind((value, op, name) => {

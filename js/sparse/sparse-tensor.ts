@@ -1,11 +1,13 @@
 import { ArgumentError } from '../errors.js';
 import { matmul } from '../functional/products.js';
 import { query } from '../runtime/invoke.js';
-import type { Argument } from '../runtime/invoke.js';
+import type { Giving } from '../runtime/invoke.js';
 import { scope } from '../runtime/scope.js';
 import type { TypedArray } from '../runtime/values.js';
+import type { Wired } from '../runtime/wire.js';
 import { product } from '../tensor/arrays.js';
 import { CompressedTensor } from '../tensor/compressed.js';
+import type { Epilogue } from '../tensor/compressed.js';
 import type { DType } from '../tensor/dtype.js';
 import { compute } from '../tensor/operation.js';
 import type { Tensor } from '../tensor/tensor.js';
@@ -23,6 +25,9 @@ export abstract class SparseTensor extends CompressedTensor {
   readonly #facts: Facts;
 
   /** @internal */
+  declare toWire: Wired<'SparseTensor'>['toWire'];
+
+  /** @internal */
   constructor(stored: Stored) {
     if (!(stored instanceof Stored)) throw new ArgumentError('SparseTensor: use a subclass, such as CsrTensor');
     super(stored.handle);
@@ -36,7 +41,11 @@ export abstract class SparseTensor extends CompressedTensor {
   }
 
   /** @internal Copies out the tensor that `binding` gives, after `arrange`. */
-  read<Values>(op: string, binding: string, arrange = (tensor: Tensor) => tensor): Values {
+  read<Values>(
+    op: string,
+    binding: Giving<'Tensor', [Wired<'SparseTensor'>]>,
+    arrange = (tensor: Tensor) => tensor,
+  ): Values {
     return scope(() => arrange(compute(op, binding, [this])).toTypedArray());
   }
 
@@ -112,8 +121,8 @@ export abstract class SparseTensor extends CompressedTensor {
   }
 
   /** @internal */
-  applyAsWeight(input: Tensor, bias: Argument, activation: Argument, residual: Argument): Tensor {
-    return compute('linear', 'sparseLinear', [input, this, bias, activation, residual]);
+  applyAsWeight(input: Tensor, ...epilogue: Epilogue): Tensor {
+    return compute('linear', 'sparseLinear', [input, this, ...epilogue]);
   }
 
   /** @internal */

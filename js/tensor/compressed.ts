@@ -1,8 +1,15 @@
 import { Handle } from '../runtime/handle.js';
-import type { Argument } from '../runtime/invoke.js';
+import type { Passed } from '../runtime/wire.js';
 import { show } from '../runtime/values.js';
 import type { DType } from './dtype.js';
 import type { Tensor } from './tensor.js';
+
+/** @internal What a product adds and applies in the same pass, ready for a binding. */
+export type Epilogue = [
+  bias: Tensor | undefined,
+  activation: Passed<'Elementwise'> | undefined,
+  residual: Tensor | undefined,
+];
 
 /** What sparse and quantized tensors have in common: they are immutable, and serve as weights. */
 export abstract class CompressedTensor extends Handle {
@@ -29,11 +36,11 @@ export abstract class CompressedTensor extends Handle {
   }
 
   /** @internal `F.linear` with this weight. The arguments are parsed, and ready for a binding. */
-  abstract applyAsWeight(input: Tensor, bias: Argument, activation: Argument, residual: Argument): Tensor;
+  abstract applyAsWeight(input: Tensor, ...epilogue: Epilogue): Tensor;
 
   /** @internal `F.matmul` with this on one side. */
   abstract multiplyDense(dense: Tensor, side: 'left' | 'right'): Tensor;
 
   /** @internal `F.embedding` with this weight. */
-  abstract lookUpRows(indices: Argument): Tensor;
+  abstract lookUpRows(indices: Passed<'Tensor'>): Tensor;
 }

@@ -1,7 +1,8 @@
 import { DTypeError } from '../errors.js';
-import type { Wired } from '../runtime/invoke.js';
+import { DType as Codes } from '../runtime/border.js';
 import { oneOf } from '../runtime/parameters.js';
 import type { TypedArray } from '../runtime/values.js';
+import type { Wired } from '../runtime/wire.js';
 
 /** The typed array that `toTypedArray` gives for each dtype. */
 export interface TypedArrayOf {
@@ -35,7 +36,7 @@ export interface ArrayType {
 }
 
 /** @internal */
-export interface DTypeInfo extends Wired {
+export interface DTypeInfo extends Wired<'DType'> {
   name: DType;
   bits: number;
   /** The array that holds its bits. */
@@ -48,32 +49,31 @@ export interface DTypeInfo extends Wired {
 
 const INT64_LIMIT = 2n ** 63n;
 
-/** In the order of C++'s DType. */
-const ROWS: [name: DType, bits: number, storage: ArrayType, range?: DTypeInfo['range'], exchange?: DType][] = [
-  ['bool', 8, Uint8Array, [0, 1]],
-  ['uint8', 8, Uint8Array, [0, 255]],
-  ['int8', 8, Int8Array, [-128, 127]],
-  ['int16', 16, Int16Array, [-32768, 32767]],
-  ['int32', 32, Int32Array, [-(2 ** 31), 2 ** 31 - 1]],
-  ['int64', 64, BigInt64Array, [-INT64_LIMIT, INT64_LIMIT - 1n]],
-  ['float16', 16, Uint16Array, undefined, 'float32'],
-  ['bfloat16', 16, Uint16Array, undefined, 'float32'],
-  ['float32', 32, Float32Array],
-  ['float64', 64, Float64Array],
-  ['int4', 4, Uint8Array, [-8, 7], 'int8'],
-  ['uint4', 4, Uint8Array, [0, 15], 'int8'],
-  ['ternary', 2, Uint8Array, [-1, 1], 'int8'],
-];
+const ROWS: Record<
+  keyof typeof Codes,
+  [bits: number, storage: ArrayType, range?: DTypeInfo['range'], exchange?: DType]
+> = {
+  bool: [8, Uint8Array, [0, 1]],
+  uint8: [8, Uint8Array, [0, 255]],
+  int8: [8, Int8Array, [-128, 127]],
+  int16: [16, Int16Array, [-32768, 32767]],
+  int32: [32, Int32Array, [-(2 ** 31), 2 ** 31 - 1]],
+  int64: [64, BigInt64Array, [-INT64_LIMIT, INT64_LIMIT - 1n]],
+  float16: [16, Uint16Array, undefined, 'float32'],
+  bfloat16: [16, Uint16Array, undefined, 'float32'],
+  float32: [32, Float32Array],
+  float64: [64, Float64Array],
+  int4: [4, Uint8Array, [-8, 7], 'int8'],
+  uint4: [4, Uint8Array, [0, 15], 'int8'],
+  ternary: [2, Uint8Array, [-1, 1], 'int8'],
+};
 
 /** @internal By the number that C++ has for it. */
-export const DTYPE_LIST: readonly DTypeInfo[] = ROWS.map(([name, bits, storage, range, exchange = name], code) => ({
-  name,
-  bits,
-  storage,
-  exchange,
-  range,
-  toWire: () => code,
-}));
+export const DTYPE_LIST: readonly DTypeInfo[] = (Object.keys(Codes) as DType[]).map((name) => {
+  const [bits, storage, range, exchange = name] = ROWS[name];
+  const code = Codes[name];
+  return { name, bits, storage, exchange, range, toWire: () => code };
+});
 
 /** @internal By name. */
 export const DTYPES = Object.fromEntries(DTYPE_LIST.map((info) => [info.name, info])) as Record<DType, DTypeInfo>;

@@ -1,6 +1,7 @@
 import { ArgumentError, DTypeError } from '../errors.js';
 import { Temporary } from '../runtime/invoke.js';
-import type { Wired } from '../runtime/invoke.js';
+import { IndexKind } from '../runtime/border.js';
+import type { Wired } from '../runtime/wire.js';
 import { integer, kind, refuse } from '../runtime/parameters.js';
 import { isList, isTypedArray, show } from '../runtime/values.js';
 import type { TypedArray } from '../runtime/values.js';
@@ -26,15 +27,13 @@ export type MaskArray = readonly (boolean | MaskArray)[];
 export type IndexSpec = number | bigint | string | null | Indices | MaskArray;
 
 /** @internal Indices, ready for a binding's `const Tensor&`. */
-export const indices = kind<Wired>((value, op, name) => {
+export const indices = kind<Wired<'Tensor'>>((value, op, name) => {
   if (!isList(value)) return parseTensor(value, op, name, 'an integer Tensor or an array of integers');
   const staged = stage(op, name, isTypedArray(value) ? value.slice() : value, { numbers: DTYPES.int32 });
   if (!staged.type.range) refuse(value, op, name, "integers, such as { dtype: 'int32' } gives", DTypeError);
   return new Temporary(() => upload(op, staged));
 });
 
-/** C++'s IndexSpec::Kind. */
-const [INTEGER, RANGE, ELLIPSIS, NEW_AXIS, TENSOR] = [0, 1, 2, 3, 4];
 const LONGEST_AXIS = 2 ** 31 - 1;
 const EXPECTED = "an integer, a range such as '1:5', '...', null, indices or a mask";
 
@@ -51,20 +50,20 @@ function parseRange(spec: string, op: string, name: string): number[] {
   return [start, stop, Math.max(step || 1, -LONGEST_AXIS)];
 }
 
-function parseSpec(spec: unknown, op: string, name: string): (number | Wired)[] {
-  if (spec === null || spec === '...') return [spec ? ELLIPSIS : NEW_AXIS, NaN, NaN, 1];
-  if (typeof spec === 'string') return [RANGE, ...parseRange(spec, op, name)];
+function parseSpec(spec: unknown, op: string, name: string): (number | Wired<'Tensor'>)[] {
+  if (spec === null || spec === '...') return [spec ? IndexKind.ellipsis : IndexKind.newAxis, NaN, NaN, 1];
+  if (typeof spec === 'string') return [IndexKind.range, ...parseRange(spec, op, name)];
   if (typeof spec === 'number' || typeof spec === 'bigint') {
-    return [INTEGER, integer.parse(Number(spec), op, name), NaN, 1];
+    return [IndexKind.integer, integer.parse(Number(spec), op, name), NaN, 1];
   }
   if (!isList(spec) && !isTensor(spec)) refuse(spec, op, name, EXPECTED);
-  return [TENSOR, indices.parse(spec, op, name), NaN, 1];
+  return [IndexKind.tensor, indices.parse(spec, op, name), NaN, 1];
 }
 
 /** @internal An array of IndexSpec, as the list that the bindings read. */
 export const specs = kind((value, op, name) => {
   if (!Array.isArray(value)) refuse(value, op, name, 'an array with an entry per axis');
-  const list: (number | Wired)[] = [];
+  const list: (number | Wired<'Tensor'>)[] = [];
   for (let axis = 0; axis < value.length; axis++) list.push(...parseSpec(value[axis], op, `${name}[${axis}]`));
   return list;
 });

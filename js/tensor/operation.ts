@@ -3,10 +3,11 @@ import { DeletedError } from '../errors.js';
 import { requireQueries } from '../runtime/core.js';
 import type { Handle } from '../runtime/handle.js';
 import { invoke, invokeForHandles, Temporary } from '../runtime/invoke.js';
-import type { Argument } from '../runtime/invoke.js';
+import type { Giving, Takes } from '../runtime/invoke.js';
 import { kind, listOf, refuse } from '../runtime/parameters.js';
-import type { Parameter } from '../runtime/parameters.js';
+
 import { named, RECEIVER, signature } from '../runtime/signature.js';
+import type { Parameters, Values } from '../runtime/signature.js';
 import { adopt, isTensor } from './tensor.js';
 import type { Tensor } from './tensor.js';
 
@@ -61,31 +62,29 @@ export const rawOperand = kind<Operand>((value, op, name) =>
 
 /** @internal An operand for a binding's `const Tensor&`. The bindings that wrap scalars are named by `typeof`. */
 export function wired(value: Operand): Tensor | Temporary {
-  return isScalar(value) ? new Temporary((op) => invoke(op, typeof value, [value])) : value;
+  return isScalar(value) ? new Temporary((op) => invoke(op, typeof value as 'number', [value as number])) : value;
 }
 
 /** @internal A tensor or a scalar, ready for a binding. */
 export const operand = kind((value, op, name) => wired(rawOperand.parse(value, op, name)));
 
 /** @internal Calls a binding that returns a tensor. */
-export function compute(op: string, binding: string, args: readonly Argument[]): Tensor {
+export function compute<Name extends Giving<'Tensor'>>(op: string, binding: Name, args: Takes<Name>): Tensor {
   return adopt(invoke(op, binding, args));
 }
 
 /** @internal Calls a binding that returns several. */
-export function computeAll(op: string, binding: string, args: readonly Argument[]): Tensor[] {
+export function computeAll<Name extends Giving<'Tensors'>>(op: string, binding: Name, args: Takes<Name>): Tensor[] {
   return invokeForHandles(op, binding, args).map((handle) => adopt(handle));
 }
 
-type WiredParameters = readonly Parameter<Argument, Argument>[];
-
 /** @internal A public function whose parameters are those of the binding of the same name, in the same order. */
-export function operation(
-  op: string,
-  required: WiredParameters,
-  options: WiredParameters = [],
+export function operation<const Required extends Parameters, const Options extends Parameters = []>(
+  op: Giving<'Tensor', NoInfer<Values<Required, Options>>>,
+  required: Required,
+  options?: Options,
   bare?: number,
 ): (...args: unknown[]) => Tensor {
-  const parse = signature(op, required, options, bare);
-  return named(op, (...args) => compute(op, op, parse(args)));
+  const parse = signature(op, required, options ?? [], bare);
+  return named(op, (...args) => compute(op, op as Giving<'Tensor'>, parse(args) as never));
 }

@@ -3,8 +3,11 @@ import { query } from '../runtime/invoke.js';
 import { guarded, kind, refuse } from '../runtime/parameters.js';
 import type { Parameter } from '../runtime/parameters.js';
 import { requireNoSurplus } from '../runtime/signature.js';
+import type { Code } from '../runtime/wire.js';
 
 const STATE_BYTES = 32;
+/** A binding reads no number for its stream, since there is only the one slot. */
+const IN_SLOT = 0 as Code<'Random'>;
 
 const seed = kind((value, op, name) =>
   typeof value === 'bigint' || Number.isSafeInteger(value)
@@ -62,15 +65,16 @@ export class Random {
   }
 
   /** @internal Puts its state where the binding will find it. */
-  toWire(): number {
-    if (loaded === this) return 0;
+  toWire(): Code<'Random'> {
+    if (loaded === this) return IN_SLOT;
+
     const slot = viewOf(Uint8Array, core.currentStream(), STATE_BYTES);
     if (loaded) loaded.#state = slot.slice();
     if (this.#state) slot.set(this.#state);
     else core.seedStream(this.#seed ?? crypto.getRandomValues(new BigInt64Array(1))[0]);
     // eslint-disable-next-line @typescript-eslint/no-this-alias
     loaded = this;
-    return 0;
+    return IN_SLOT;
   }
 }
 

@@ -6,6 +6,7 @@ import { invoke } from '../runtime/invoke.js';
 import { MAX_RANK, refuse } from '../runtime/parameters.js';
 import { isList, isTypedArray, show, tagOf } from '../runtime/values.js';
 import type { TypedArray } from '../runtime/values.js';
+import type { Code } from '../runtime/wire.js';
 import { indicesAt, newTypedArray, product } from './arrays.js';
 import { DTYPES } from './dtype.js';
 import type { DType, DTypeInfo } from './dtype.js';
@@ -170,7 +171,7 @@ export function withShape(op: string, name: string, staged: Staged, shape: reado
 }
 
 /** @internal Copies staged values into a new tensor, and returns its handle. */
-export function upload(op: string, { values, shape, type }: Staged): number {
+export function upload(op: string, { values, shape, type }: Staged): Code<'Tensor'> {
   const exchange = DTYPES[type.exchange];
   const handle = invoke(op, 'empty', [shape, exchange]);
   // A detached array is empty too, and `set` refuses it.

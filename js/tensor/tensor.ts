@@ -4,6 +4,7 @@ import { requireQueries, viewOf } from '../runtime/core.js';
 import { Handle } from '../runtime/handle.js';
 import { invoke, query } from '../runtime/invoke.js';
 import { flag, MAX_RANK, refuse } from '../runtime/parameters.js';
+import type { Wired } from '../runtime/wire.js';
 import { byteCount, DTYPE_LIST } from './dtype.js';
 import type { DType, DTypeInfo } from './dtype.js';
 
@@ -60,6 +61,9 @@ export interface Tensor extends TensorMethods {}
 // eslint-disable-next-line @typescript-eslint/no-unsafe-declaration-merging
 export class Tensor extends Base {
   #description: Description | undefined;
+
+  /** @internal */
+  declare toWire: Wired<'Tensor'>['toWire'];
 
   static {
     isTensor = (value): value is Tensor => typeof value === 'object' && value !== null && #description in value;

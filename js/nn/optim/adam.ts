@@ -45,10 +45,7 @@ function adam(op: string, decoupled: boolean): Algorithm<Required<AdamOptions>> 
       return [parameters, { lr, betas, eps, weightDecay, amsgrad, maximize }];
     },
     moments: ({ amsgrad }) => ['exp_avg', 'exp_avg_sq', ...(amsgrad ? ['max_exp_avg_sq'] : [])],
-    update(parameter, steps, [mean, square, largestSquare], { lr, weightDecay, betas, eps, maximize }) {
-      const settings = [lr, weightDecay, betas[0], betas[1], eps, decoupled, maximize];
-      internals.invoke('step', 'adamStep', [parameter, steps, mean, square, largestSquare, ...settings]);
-    },
+    update: (parameter, state, settings) => internals.updates.adamStep(parameter, state, settings, decoupled),
   };
 }
 

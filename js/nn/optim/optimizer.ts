@@ -21,7 +21,8 @@ export interface Algorithm<S extends Settings = Settings> {
   parse(args: readonly unknown[]): [parameters: Tensor[], settings: S];
   /** PyTorch's names for the tensors that it keeps beside each parameter. */
   moments(settings: S): string[];
-  update(parameter: Tensor, steps: Tensor, moments: Tensor[], settings: S): void;
+  /** `state` is the count of steps, and then the moments. */
+  update(parameter: Tensor, state: Tensor[], settings: S): void;
 }
 
 /** @internal The first argument of every optimizer. */
@@ -87,10 +88,10 @@ export abstract class Optimizer extends Owner {
   /** Updates each parameter that has a gradient. If it throws, it has updated none. */
   step(...surplus: []): void {
     this.#enter('step', surplus);
-    for (const parameter of this.#parameters) internals.invoke('step', 'checkStep', [parameter]);
+    for (const parameter of this.#parameters) internals.updates.checkStep(parameter);
     this.#provideStates();
     this.#states.forEach((state, index) => {
-      if (state) this.#algorithm.update(this.#parameters[index], state[0], state.slice(1), this.#settings);
+      if (state) this.#algorithm.update(this.#parameters[index], state, this.#settings);
     });
   }
 

@@ -42,10 +42,7 @@ const sgd: Algorithm<Required<SGDOptions>> = {
     return [parameters, { lr, momentum, dampening, weightDecay, nesterov, maximize }];
   },
   moments: ({ momentum }) => (momentum === 0 ? [] : ['momentum_buffer']),
-  update(parameter, steps, [velocity], { lr, weightDecay, momentum, dampening, nesterov, maximize }) {
-    const settings = [lr, weightDecay, momentum, dampening, nesterov, maximize];
-    internals.invoke('step', 'sgdStep', [parameter, steps, velocity, ...settings]);
-  },
+  update: internals.updates.sgdStep,
 };
 
 /** Stochastic gradient descent, with momentum if asked. */

@@ -1,13 +1,15 @@
-// The members of `Ops`.
+// The members of `Ops`: float32 operations on numbers and tensors alike.
+import { Elementwise } from '../runtime/border.js';
 import { requireQueries } from '../runtime/core.js';
-import type { Argument } from '../runtime/invoke.js';
+import type { Giving, Takes } from '../runtime/invoke.js';
 import { define } from '../runtime/signature.js';
 import { DTYPES } from '../tensor/dtype.js';
 import { compute, isScalar, rawOperand } from '../tensor/operation.js';
 import type { Operand, Scalar } from '../tensor/operation.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { applyRow, evaluateRow, rowNamed, traceableOperand } from './elementwise.js';
+import { applyRow, evaluateRow, traceableOperand } from './elementwise.js';
 import { isTracing } from './trace.js';
+import type { Row } from './trace.js';
 
 type IsTensor<Args> = { [Place in keyof Args]: Args[Place] extends Tensor ? true : false };
 type Result<Args extends Operand[]> = Args extends Scalar[]
@@ -21,7 +23,7 @@ type Unary = <Args extends [x: Operand]>(...args: Args) => Result<Args>;
 type Binary = <Args extends [x: Operand, y: Operand]>(...args: Args) => Result<Args>;
 type Ternary = <Args extends [x: Operand, y: Operand, z: Operand]>(...args: Args) => Result<Args>;
 
-function inFloat32(name: string, row: string, parameters: string[]) {
+function inFloat32(name: string, row: Row, parameters: string[]) {
   const op = `Ops.${name}`;
   const required = parameters.map((parameter) => traceableOperand(parameter));
   return define(op, required, [], (...operands) => {
@@ -31,10 +33,17 @@ function inFloat32(name: string, row: string, parameters: string[]) {
   });
 }
 
-const unary = (name: string, row = name) => inFloat32(name, row, ['x']) as Unary;
-const binary = (name: string, row = name) => inFloat32(name, row, ['x', 'y']) as Binary;
+/** An op's name if that is its row's too, else both. */
+type Names = [name: Row] | [name: string, row: Row];
 
-function reduction(name: string, binding: string, argumentsFor: (x: Tensor) => Argument[]) {
+const unary = (...[name, row = name as Row]: Names) => inFloat32(name, row, ['x']) as Unary;
+const binary = (...[name, row = name as Row]: Names) => inFloat32(name, row, ['x', 'y']) as Binary;
+
+function reduction<Name extends Giving<'Tensor'>>(
+  name: string,
+  binding: Name,
+  argumentsFor: (x: Tensor) => Takes<Name>,
+) {
   const op = `Ops.${name}`;
   return define(op, [rawOperand('x')], [], (x) => {
     if (!isScalar(x)) return compute(op, binding, argumentsFor(x));
@@ -125,6 +134,6 @@ export const if_then_else = inFloat32('if_then_else', 'where', ['x', 'y', 'z']) 
 /** A number itself, or the sum of all of a tensor's elements, with shape []. */
 export const sumReduce: Unary = reduction('sumReduce', 'sum', (x) => [x, [], false, DTYPES.float32]);
 /** A number itself, or all of a tensor's elements folded by `max`, with shape []. */
-export const maxReduce: Unary = reduction('maxReduce', 'foldExtreme', (x) => [rowNamed('pickMax'), x]);
+export const maxReduce: Unary = reduction('maxReduce', 'foldExtreme', (x) => [Elementwise.pickMax, x]);
 /** A number itself, or all of a tensor's elements folded by `min`, with shape []. */
-export const minReduce: Unary = reduction('minReduce', 'foldExtreme', (x) => [rowNamed('pickMin'), x]);
+export const minReduce: Unary = reduction('minReduce', 'foldExtreme', (x) => [Elementwise.pickMin, x]);
