@@ -1,7 +1,6 @@
 import * as updates from './autograd/updates.js';
 import { anyWeight } from './functional/weights.js';
 import { registerExtension } from './runtime/extensions.js';
-
 import { flag, fraction, guarded, integer, kind, listOf, numberKind, refuse } from './runtime/parameters.js';
 import { checkArgument, checkNoSurplus, checkOptions } from './runtime/rules.js';
 import { signature } from './runtime/signature.js';

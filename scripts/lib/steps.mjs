@@ -2,6 +2,7 @@
 import { availableParallelism } from 'node:os';
 import { condaEnvironment } from './cache.mjs';
 import { cmakeBuild, compile } from './compile.mjs';
+import { checkIncludes } from './layers.mjs';
 import { clangFormat, clangTidy, ruff } from './linters.mjs';
 import { outputOf, run, which } from './process.mjs';
 import { BUILDS, inRoot } from './project.mjs';
@@ -54,6 +55,8 @@ export const STEPS = {
   eslint: { run: (options) => bin('eslint', ['--max-warnings=0', '.'], options) },
   'clang-format': { run: () => clangFormat({ fix: false }) },
   'clang-tidy': { run: () => clangTidy() },
+  layers: { run: checkIncludes },
+  border: { run: (options) => node('scripts/border.mjs', [], options) },
   ruff: { run: () => ruff({ fix: false }) },
   format: {
     async run(options) {
@@ -89,8 +92,8 @@ export const STEPS = {
 
 /** The commands that stand for several steps. The longest come first, so that no core idles at the end. */
 export const GROUPS = {
-  lint: ['clang-tidy', 'eslint', 'prettier', 'clang-format', 'ruff'],
-  typecheck: ['typings', 'typings:demo'],
+  lint: ['clang-tidy', 'eslint', 'prettier', 'clang-format', 'ruff', 'layers'],
+  typecheck: ['border', 'typings', 'typings:demo'],
   test: ['jest:quick'],
   'test:all': [
     ...['jest:slow', 'jest:quick', ...BUILDS.slice(1).map((build) => `jest:${build}`)],
