@@ -2,6 +2,7 @@ import { VERSION } from 'fourlane:packaged';
 import { InitError } from '../errors.js';
 import { attachCore } from './core.js';
 import { loadExtensions } from './extensions.js';
+import type { Host } from './extensions.js';
 import { loadBinary, loadChosenBinary } from './loader/binary.js';
 import type { Binary } from './loader/binary.js';
 import { chooseBuild, chooseThreads, whyNotRelaxed } from './loader/choice.js';
@@ -27,7 +28,7 @@ export interface Info {
 interface Running {
   options: ReadyOptions;
   binary: Binary;
-  memory: WebAssembly.Memory;
+  host: Host;
   threads: number;
   notes: string[];
 }
@@ -69,7 +70,8 @@ async function start(options: ReadyOptions): Promise<Running> {
     instantiate(binary.module, memory),
     loadExtensions(options, binary.threaded),
   ]);
-  await startExtensions(memory);
+  const host = { memory, exports };
+  await startExtensions(host);
   if (threads > 1) {
     try {
       await startWorkers(exports, binary.module, memory, threads);
@@ -78,7 +80,7 @@ async function start(options: ReadyOptions): Promise<Running> {
     }
   }
   attachCore(core, memory, { trackLeaks: options.trackLeaks ?? false });
-  return { options, binary, memory, threads, notes };
+  return { options, binary, host, threads, notes };
 }
 
 /** An option agrees if it asks for what is running, or for what the first call asked. */
@@ -103,11 +105,11 @@ async function checkAgreement(options: ReadyOptions, { options: first, binary, t
 }
 
 /** Loads for the entries imported since the last call. Where this one names no binary, what earlier ones said holds. */
-async function extend({ wasm, extensions }: ReadyOptions, { options, binary, memory }: Running): Promise<void> {
+async function extend({ wasm, extensions }: ReadyOptions, { options, binary, host }: Running): Promise<void> {
   const sources = { wasm: typeof wasm === 'function' ? wasm : options.wasm, extensions: { ...options.extensions } };
   for (const [entry, source] of Object.entries(extensions!)) if (source) sources.extensions[entry] = source;
   const startExtensions = await loadExtensions(sources, binary.threaded);
-  await startExtensions(memory);
+  await startExtensions(host);
   options.extensions = sources.extensions;
 }
 

@@ -3,6 +3,9 @@ import { InitError, internals, OutOfMemoryError, Tensor } from '../index.js';
 
 const { describe, registerExtension } = internals;
 
+type Extension = Parameters<typeof registerExtension>[0];
+type Host = Parameters<Extension['start']>[1];
+
 /** A tensor arrives in C++ as the address of its elements, so it must be contiguous. */
 type Argument = Tensor | number;
 
@@ -19,15 +22,15 @@ export type KernelsFor<Kernels> = (op: string) => Kernels;
 /** Has `ready` load the binary of the entry `name`. Call it once, when the entry is imported. */
 export function defineExtension<Kernels extends Record<keyof Kernels, (...args: never[]) => number | void>>(
   name: string,
-  binaries: Parameters<typeof registerExtension>[0]['binaries'],
+  binaries: Extension['binaries'],
 ): KernelsFor<Kernels> {
   let kernels: Kernels | undefined;
   registerExtension({
     name,
     binaries,
-    async start(module, memory) {
+    async start(module, host) {
       try {
-        kernels = (await instantiate(name, module, memory)) as Kernels;
+        kernels = (await instantiate(name, module, host)) as Kernels;
       } catch (cause) {
         throw new InitError(`ready: the binary of ${name} did not start: ${(cause as Error).message}`, { cause });
       }
@@ -39,7 +42,7 @@ export function defineExtension<Kernels extends Record<keyof Kernels, (...args: 
   };
 }
 
-async function instantiate(name: string, module: WebAssembly.Module, memory: WebAssembly.Memory): Promise<unknown> {
+async function instantiate(name: string, module: WebAssembly.Module, host: Host): Promise<unknown> {
   // Scratch is made of tensors, so it obeys maxMemory, shows in memory() and fails as they do.
   const blocks = new Map<number, Tensor>();
   const scratch = {
@@ -54,7 +57,11 @@ async function instantiate(name: string, module: WebAssembly.Module, memory: Web
       blocks.delete(address >>> 0);
     },
   };
-  const { exports } = await WebAssembly.instantiate(module, { env: { memory }, scratch });
+  const { exports } = await WebAssembly.instantiate(module, {
+    env: { memory: host.memory },
+    core: host.exports,
+    scratch,
+  });
   const runtime = exports as unknown as Runtime;
   runtime._initialize();
   const top = runtime.emscripten_stack_get_current();

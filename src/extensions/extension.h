@@ -10,3 +10,7 @@
 
 /// Marks a function that TypeScript calls by this name.
 #define FOURLANE_EXPORT(name) extern "C" [[clang::export_name(#name)]]
+
+/// Marks the declaration of a function that the core exports by this name, with EMSCRIPTEN_KEEPALIVE. It must not
+/// throw, and takes no pointer to a function, since each side has its own table.
+#define FOURLANE_FROM_CORE(name) extern "C" [[clang::import_module("core"), clang::import_name(#name)]]

@@ -132,7 +132,7 @@ test('scratch counts in memory(), and running out of it at any point leaks nothi
   for (let x; !x; ballast.pop().delete()) {
     const { tensors, bytes } = memory();
     // Each failure abandons frames, so a stack that was not put back would overflow.
-    for (let repeat = 0; repeat < 3 && !x; repeat++) {
+    for (let repeat = 0; repeat < 40 && !x; repeat++) {
       try {
         x = solve(a, b);
         expect(x.toTypedArray()).toEqual(b.toTypedArray());
@@ -143,7 +143,7 @@ test('scratch counts in memory(), and running out of it at any point leaks nothi
       }
     }
   }
-  expect(failures).toBeGreaterThan((3 * 3 * a.nbytes) / 8192 - 10);
+  expect(failures).toBeGreaterThan(40 * 100);
 });
 
 test("each extension's Kernels interface lists the functions of its binary, and their counts of arguments", async () => {
@@ -155,7 +155,8 @@ test("each extension's Kernels interface lists the functions of its binary, and 
 
     const module = new WebAssembly.Module(readFileSync(pathOf(`fourlane-${name}.wasm`)));
     const memory = new WebAssembly.Memory({ initial: 32, maximum: 32 });
-    const { exports } = new WebAssembly.Instance(module, { env: { memory }, scratch: { allocate() {}, release() {} } });
+    const unused = new Proxy({}, { get: () => () => {} });
+    const { exports } = new WebAssembly.Instance(module, { env: { memory }, core: unused, scratch: unused });
     const exported = Object.entries(exports).filter(([key]) => !/^(_|emscripten_)/.test(key));
     expect(declared.sort()).toEqual(exported.map(([key, kernel]) => [key, kernel.length]).sort());
   }
