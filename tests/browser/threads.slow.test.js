@@ -1,7 +1,9 @@
-const { COMPUTED, LIBRARY, STRICT_POLICY, browserApp } = require('./pages');
+const { COMPUTED, LIBRARY, SOLVED, STRICT_POLICY, browserApp } = require('./pages');
 
 const app = browserApp();
 const ON_TWO_THREADS = 'return compute(fourlane, { threads: 2 });';
+const linalgBeside = (library) => `await import('${library.replace('index.js', 'linalg.js')}')`;
+const solveOnTwoThreads = (library) => `return solve(fourlane, ${linalgBeside(library)}, { threads: 2 });`;
 const visitIsolated = (body, options) => app.visitScript(body, { isolated: true, ...options });
 
 function workerScriptIs(status, text) {
@@ -35,8 +37,8 @@ test('threads start from a module worker', async () => {
   app.write({
     'own-worker.mjs': `
       import * as fourlane from '${LIBRARY}';
-      import { compute } from './compute.mjs';
-      postMessage(await compute(fourlane, { threads: 2 }));`,
+      import { solve } from './compute.mjs';
+      postMessage(await solve(fourlane, ${linalgBeside(LIBRARY)}, { threads: 2 }));`,
   });
   const result = await visitIsolated(`
     const worker = new Worker('own-worker.mjs', { type: 'module' });
@@ -44,7 +46,7 @@ test('threads start from a module worker', async () => {
       worker.onmessage = ({ data }) => resolve(data);
       worker.onerror = reject;
     });`);
-  expect(result).toMatchObject({ ...COMPUTED, threads: 2, notes: [] });
+  expect(result).toMatchObject({ ...SOLVED, threads: 2, notes: [] });
 });
 
 test.each([
@@ -52,8 +54,18 @@ test.each([
   [false, 1],
 ])('the package is served from another origin (isolated: %s)', async (isolated, threads) => {
   const cdn = await app.serve('node_modules', { headers: { 'Access-Control-Allow-Origin': '*' } });
-  const result = await app.visitScript(ON_TWO_THREADS, { isolated, library: `${cdn}fourlane/dist/web/index.js` });
-  expect(result).toMatchObject({ ...COMPUTED, threads });
+  const library = `${cdn}fourlane/dist/web/index.js`;
+  const result = await app.visitScript(solveOnTwoThreads(library), { isolated, library });
+  expect(result).toMatchObject({ ...SOLVED, threads });
+});
+
+test.each([
+  ['shared memory is refused', refuseSharedAbove(0), {}, 'fourlane-linalg.wasm'],
+  ['workers are forbidden', '', { 'Content-Security-Policy': "worker-src 'none'" }, 'fourlane-linalg-threads.wasm'],
+])("an entry's binary fits the memory that is left where %s", async (_, setUp, headers, binary) => {
+  const result = await visitIsolated(setUp + solveOnTwoThreads(LIBRARY), { headers });
+  expect(result).toMatchObject({ ...SOLVED, threads: 1 });
+  expect(result.binaries.filter((name) => name.includes('linalg'))).toEqual([binary]);
 });
 
 test('threads start under a content security policy', async () => {
