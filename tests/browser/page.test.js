@@ -69,6 +69,15 @@ test('a compiled module needs no fetch, no compilation and no worker', async () 
   expect(result).toMatchObject({ ...SOLVED, simd: 'simd128', threads: 1 });
 });
 
+test("a host that passes the core's module and cannot fetch an entry's is told to pass that too", async () => {
+  const { message } = await app.visitScript(`
+    const wasm = await WebAssembly.compileStreaming(fetch('/${BINARY}'));
+    ${IMPORT_LINALG}
+    globalThis.fetch = undefined;
+    return solve(fourlane, linalg, { wasm });`);
+  expect(message).toMatch(/could not load .*fourlane-linalg\.wasm: .* extensions: \{ linalg \}$/);
+});
+
 test('a wrong MIME type still loads', async () => {
   const server = firstBinaryIs(200, 'text/plain', readFileSync(app.path(BINARY)));
   const result = await app.visitScript('return compute(fourlane, { relaxedSimd: false });', server);

@@ -2,7 +2,7 @@ import { BINARIES, VERSION } from 'fourlane:packaged';
 import { ArgumentError, InitError } from '../../errors.js';
 import { show, tagOf } from '../values.js';
 import { openBinary } from './host.web.js';
-import { isAddress } from './options.js';
+import { fixedBinary, isAddress } from './options.js';
 import type { BinarySource, ReadyOptions } from './options.js';
 
 /** A compiled build. */
@@ -122,6 +122,13 @@ export async function loadExtensionBinary(
   options: ReadyOptions,
 ): Promise<WebAssembly.Module> {
   const wanted = threaded ? `${entry}-threads` : entry;
-  const source = options.extensions?.[entry] ?? addressOf(wanted, addresses, options);
-  return (await loadLabelled(source, `extensions.${entry}`, (name) => name !== wanted && fileOf(wanted))).module;
+  const given = options.extensions?.[entry];
+  try {
+    const source = given ?? addressOf(wanted, addresses, options);
+    return (await loadLabelled(source, `extensions.${entry}`, (name) => name !== wanted && fileOf(wanted))).module;
+  } catch (error) {
+    // A host that hands over the core's binary may have no way to fetch one.
+    if (!given && fixedBinary(options)) (error as Error).message += `. Or pass it too: extensions: { ${entry} }`;
+    throw error;
+  }
 }
