@@ -6,8 +6,6 @@
 #include "ops/elementwise/elementwise.h"
 #include "ops/indexing/selection.h"
 #include "ops/networks/rope.h"
-#include "ops/products/opaque_weight.h"
-#include "ops/products/products.h"
 #include "ops/reductions/reduce.h"
 #include "ops/reductions/scan.h"
 #include "ops/spatial/resample.h"
@@ -23,10 +21,6 @@ using enum Elementwise;
 using namespace variables;
 
 constexpr bool kKeepDim = true;
-
-Tensor transposed(const Tensor& matrices) { return ops::transpose(matrices, -2, -1); }
-Tensor row_sums(const Tensor& rows) { return ops::sum(rows, {-1}, kKeepDim); }
-Tensor row_means(const Tensor& rows) { return ops::mean(rows, {-1}, kKeepDim); }
 
 Tensor reversed(const Tensor& input, int axis) {
   return ops::slice(input, axis, input.dim(axis) - 1, input.dim(axis), -1);
@@ -129,62 +123,6 @@ void pass_back(const saved::Cumprod& op, const Step& step) {
 }
 
 // Networks
-
-void pass_back(const saved::Softmax& /*op*/, const Step& step) {
-  const Tensor output = step.output();
-  const Tensor expected = row_sums(step.grad * output);
-  static constexpr Formula kSoftmax = (g - b) * a;
-  step.give(0, kSoftmax({step.grad, output, expected}));
-}
-
-void pass_back(const saved::LogSoftmax& /*op*/, const Step& step) {
-  const Tensor output = ops::computable(step.output());
-  const Tensor total = row_sums(step.grad);
-  static constexpr Formula kLogSoftmax = g - Formula(kExp, a) * b;
-  step.give(0, kLogSoftmax({step.grad, output, total}));
-}
-
-void pass_back(const saved::Matmul& /*op*/, const Step& step) {
-  if (step.needs(0)) step.give(0, ops::matmul(step.grad, transposed(step.input(1))));
-  if (!step.needs(1)) return;
-  // Where every batch met the same matrix, one long product sums over them.
-  const int last_merged = step.input_shape(1).size() == 2 ? -2 : 0;
-  step.give(
-      1, ops::matmul(transposed(ops::flatten(step.input(0), 0, last_merged)), ops::flatten(step.grad, 0, last_merged)));
-}
-
-void pass_back(const saved::Linear& op, const Step& step) {
-  Tensor grad = step.grad;
-  if (op.has_relu) {
-    const Tensor output = step.output();
-    static constexpr Formula kThroughRelu = where(a <= 0, 0, g);
-    grad = kThroughRelu({grad, output});
-  }
-  if (step.needs(0)) step.give(0, ops::matmul(grad, step.input(1)));
-  if (step.needs(1)) step.give(1, ops::matmul(transposed(grad), step.input(0)));
-  step.give(2, grad);
-  step.give(3, grad);
-}
-
-void pass_back(const saved::OpaqueLinear& op, const Step& step) { step.give(0, op.weight->input_gradient(step.grad)); }
-
-/// The statistics are computed again, so that the forward kernel need not keep them.
-void pass_back(const saved::LayerNorm& op, const Step& step) {
-  const Tensor input = ops::computable(step.input(0));
-  const Tensor centered = op.centered ? input - row_means(input) : input;
-  const Tensor scale = ops::apply(kRsqrt, row_means(centered * centered) + op.eps);
-  const Tensor normalized = centered * scale;
-  if (step.needs(0)) {
-    const Tensor weight = step.input(1);
-    const Tensor grad = weight.defined() ? step.grad * weight : step.grad;
-    const Tensor shifted = op.centered ? grad - row_means(grad) : grad;
-    const Tensor along = row_means(grad * normalized);
-    static constexpr Formula kNorm = (g - a * b) * c;
-    step.give(0, kNorm({shifted, normalized, along, scale}));
-  }
-  if (step.needs(1)) step.give(1, step.grad * normalized);
-  step.give(2, step.grad);
-}
 
 void pass_back(const saved::Rope& op, const Step& step) {
   const bool interleaved = op.interleaved;
