@@ -1,9 +1,15 @@
-import { core, viewOf } from '../runtime/core.js';
+import { core, requireCalls, viewOf } from '../runtime/core.js';
 import { query } from '../runtime/invoke.js';
 import { guarded, kind, refuse } from '../runtime/parameters.js';
 import type { Parameter } from '../runtime/parameters.js';
 import { requireNoSurplus } from '../runtime/signature.js';
 import type { Code } from '../runtime/wire.js';
+import { DTYPES } from './dtype.js';
+import { valuesOf } from './elements.js';
+import { parseTensor } from './operation.js';
+import { stage, upload } from './staging.js';
+import { adopt } from './tensor.js';
+import type { Tensor } from './tensor.js';
 
 const STATE_BYTES = 32;
 /** A binding reads no number for its stream, since there is only the one slot. */
@@ -44,6 +50,38 @@ export class Random {
     defaultStream.#seed = seed.parse(value, 'Random.seed', 'seed');
     defaultStream.#state = undefined;
     if (loaded === defaultStream) loaded = undefined;
+  }
+
+  /** The state of the default stream, as a tensor that the caller owns. */
+  static getState(...surplus: []): Tensor {
+    return defaultStream.getState(...surplus);
+  }
+
+  /** Puts the default stream into a state that `getState` gave. */
+  static setState(state: Tensor, ...surplus: []): void {
+    defaultStream.setState(state, ...surplus);
+  }
+
+  /** Where the stream stands, as a uint8 [32] tensor that the caller owns and a checkpoint can hold. */
+  getState(...surplus: []): Tensor {
+    const op = 'getState';
+    requireNoSurplus(op, '', surplus);
+    requireCalls(op);
+    this.toWire();
+    const bytes = viewOf(Uint8Array, core.currentStream(), STATE_BYTES).slice();
+    return adopt(upload(op, stage(op, 'state', bytes, { type: DTYPES.uint8 })));
+  }
+
+  /** Goes on from a state that `getState` gave, of this stream or of another. */
+  setState(state: Tensor, ...surplus: []): void {
+    const op = 'setState';
+    requireNoSurplus(op, 'state', surplus);
+    const { dtype, shape } = parseTensor(state, op, 'state');
+    const bytes = dtype === 'uint8' && String(shape) === String(STATE_BYTES) && (valuesOf(op, state) as Uint8Array);
+    // No stream reaches the state of all zeros, which would give zeros for ever.
+    if (!bytes || !bytes.some(Boolean)) refuse(state, op, 'state', 'a uint8 [32] tensor that getState gave');
+    this.#state = bytes;
+    if (loaded === this) loaded = undefined;
   }
 
   /** Uniform in [0, 1). */
