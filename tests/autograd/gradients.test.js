@@ -45,8 +45,8 @@ function expectGradients({ inputs, loss }, gradients, tolerance) {
   for (const input of inputs) input.requiresGrad = true;
   loss().backward();
   inputs.forEach((input, index) => {
-    expect([input.grad().dtype, input.grad().shape]).toEqual([input.dtype, input.shape]);
-    expectClose(input.grad(), gradients[index], tolerance);
+    expect(input.grad().dtype).toBe(input.dtype);
+    expectClose(input.grad(), gradients[index], { ...tolerance, shape: input.shape });
   });
 }
 
@@ -78,7 +78,7 @@ test.each(rows(CASES))(
     expected.forEach((values, index) => {
       const { inputs, loss } = prepare(entry, 'float32');
       inputs[index].requiresGrad = true;
-      expectClose(grad(loss(), [inputs[index]])[0], values, FLOAT32);
+      expectClose(grad(loss(), [inputs[index]])[0], values, { ...FLOAT32, shape: inputs[index].shape });
     });
   }),
 );

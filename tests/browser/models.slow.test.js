@@ -22,7 +22,7 @@ test('a model from the hub is kept by the Cache API, and loads again with no net
     (await load()).delete();
     globalThis.fetch = undefined;
     return { embeddings: (await load()).embed(${JSON.stringify(bert.texts)}).toArray() };`);
-  expectClose(embeddings, bert.embeddings, { atol: 1e-5 });
+  expectClose(embeddings, bert.embeddings, { atol: 1e-5, shape: [5, 32] });
 });
 
 test("paths are the page's own, and text is generated", async () => {

@@ -37,16 +37,18 @@ test.each([
   scoped((_, make, dims) => {
     const x = make();
     const each = (value) => Array(x.size / COUNT).fill(value);
-    expectClose(F.sum(x, { dims }), each(COUNT * TENTH), { rtol: 1e-6, atol: 0 });
-    expectClose(F.mean(x, { dims }), each(TENTH), { rtol: 1e-6, atol: 0 });
+    const shape = dims.length === 0 ? [] : x.shape.filter((_, axis) => !dims.includes(axis));
+    expectClose(F.sum(x, { dims }), each(COUNT * TENTH), { rtol: 1e-6, atol: 0, shape });
+    expectClose(F.mean(x, { dims }), each(TENTH), { rtol: 1e-6, atol: 0, shape });
   }),
 );
 
 test.each([
-  ['two vectors', () => Tensor.full([COUNT], 0.1).matmul(Tensor.ones([COUNT]))],
-  ['a row and two columns', () => Tensor.full([1, COUNT], 0.1).matmul(Tensor.ones([COUNT, 2]))],
+  ['two vectors', [], () => Tensor.full([COUNT], 0.1).matmul(Tensor.ones([COUNT]))],
+  ['a row and two columns', [1, 2], () => Tensor.full([1, COUNT], 0.1).matmul(Tensor.ones([COUNT, 2]))],
   [
     'four rows and four columns',
+    [4, 4],
     () =>
       Tensor.full([1, 1], 0.1)
         .expand([4, COUNT])
@@ -54,9 +56,9 @@ test.each([
   ],
 ])(
   'a product of %s keeps four digits at a depth of 2^22',
-  scoped((_, multiply) => {
+  scoped((_, shape, multiply) => {
     const product = multiply();
-    expectClose(product, Array(product.size).fill(COUNT * TENTH), { rtol: 1e-4, atol: 0 });
+    expectClose(product, Array(product.size).fill(COUNT * TENTH), { rtol: 1e-4, atol: 0, shape });
   }),
 );
 
@@ -66,6 +68,6 @@ test.each([1, 3])(
     const keys = Tensor.matrix([1, 1], [NaN, 1]);
     const options = { mask: Tensor.from([true, false]) };
     const result = F.scaledDotProductAttention(Tensor.ones([queries, 2]), keys, Tensor.matrix([5], [7]), options);
-    expectClose(result, Array(queries).fill(5), { rtol: 0, atol: 0 });
+    expectClose(result, Array(queries).fill([5]), { rtol: 0, atol: 0 });
   }),
 );

@@ -30,15 +30,15 @@ test.each(FLOATS)(
 test.each([
   ['argmax takes a NaN', () => F.argmax(from([4, NaN, 9])), 1],
   ['argmax takes the first of a tie', () => F.argmax(from([3, 7, 7])), 1],
-  ['1 to the power of NaN is 1', () => F.pow(from([1]), from([NaN])), 1],
+  ['1 to the power of NaN is 1', () => F.pow(from([1]), from([NaN])), [1]],
   ['the same holds for numbers', () => F.pow(1, NaN), 1],
-  ['sin reduces a large argument', () => F.sin(from([1e6])), -0.3499935],
+  ['sin reduces a large argument', () => F.sin(from([1e6])), [-0.3499935]],
   ['tanh does not overflow', () => F.tanh(from([200, -200])), [1, -1]],
-  ['softplus does not overflow', () => F.softplus(from([150])), 150],
+  ['softplus does not overflow', () => F.softplus(from([150])), [150]],
   ['softmax does not overflow', () => F.softmax(from([1000, 1001, 1002])), [0.09003057, 0.24472847, 0.66524096]],
   ...[
     ['layerNorm', (x) => F.layerNorm(x, [4])],
-    ['groupNorm', (x) => F.groupNorm(x.reshape([1, 2, 2]), 1)],
+    ['groupNorm', (x) => F.groupNorm(x.reshape([1, 2, 2]), 1).flatten()],
   ].map(([name, normalize]) => [
     `${name} keeps a small spread around a large mean`,
     () => normalize(from([50000, 50001, 50002, 50003])),

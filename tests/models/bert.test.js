@@ -11,8 +11,9 @@ const edit = modelEditor();
 const edited = (edits) => Bert.load(edit('bert', edits));
 const tiny = (options) => Bert.load(fixture('bert'), options);
 const TOLERANCE = { rtol: 0, atol: 1e-5 };
+const rowsOf = (count) => ({ ...TOLERANCE, shape: [count, 32] });
 const expectEmbeddings = (loading, values = expected.embeddings) =>
-  withScopedModel(loading, (bert) => expectClose(bert.embed(expected.texts), values, TOLERANCE));
+  withScopedModel(loading, (bert) => expectClose(bert.embed(expected.texts), values, rowsOf(5)));
 
 /** The tiny model's weights as a file, with each entry passed through `change`. */
 const rewrittenWeights = (change) =>
@@ -24,17 +25,17 @@ test("forward gives PyTorch's hidden states, for arrays and tensors", () =>
   withScopedModel(tiny(), (bert) => {
     const hidden = bert.forward(expected.ids, { mask: expected.mask });
     expect(hidden.shape).toEqual([5, 16, 32]);
-    expectClose(hidden, expected.hidden, TOLERANCE);
+    expectClose(hidden, expected.hidden, { ...TOLERANCE, shape: [5, 16, 32] });
     const [ids, mask] = [Tensor.from(expected.ids, 'int64'), Tensor.from(expected.mask, 'int32')];
-    expectClose(bert.forward(ids, { mask }), expected.hidden, TOLERANCE);
+    expectClose(bert.forward(ids, { mask }), expected.hidden, { ...TOLERANCE, shape: [5, 16, 32] });
   }));
 
 test('embed pads, truncates, pools and normalizes', () => expectEmbeddings(tiny()));
 
 test('embed keeps the order of many batches, and takes one text or none', () =>
   withScopedModel(tiny(), (bert) => {
-    expectClose(bert.embed(Array(40).fill(expected.texts).flat()), Array(40).fill(expected.embeddings), TOLERANCE);
-    expectClose(bert.embed(expected.texts[0]), expected.embeddings.slice(0, 32), TOLERANCE);
+    expectClose(bert.embed(Array(40).fill(expected.texts).flat()), Array(40).fill(expected.embeddings), rowsOf(200));
+    expectClose(bert.embed(expected.texts[0]), expected.embeddings.slice(0, 32), rowsOf(1));
     expect(bert.embed([]).shape).toEqual([0, 32]);
   }));
 
@@ -56,7 +57,7 @@ test.each([
 test('embed puts the default prompt first', () => {
   const settings = JSON.stringify({ prompts: { query: 'the ' }, default_prompt_name: 'query' });
   return withScopedModel(edited({ 'config_sentence_transformers.json': settings }), (bert) => {
-    expectClose(bert.embed(['cat']), expected.embeddings.slice(0, 32), TOLERANCE);
+    expectClose(bert.embed(['cat']), expected.embeddings.slice(0, 32), rowsOf(1));
   });
 });
 
@@ -158,7 +159,7 @@ test('wrong calls throw, and the model works on until it is deleted', () =>
     for (const [call, name, message] of calls) {
       expect(call).toThrow(expect.objectContaining({ name, message: expect.stringMatching(message) }));
     }
-    expectClose(bert.embed(expected.texts), expected.embeddings, TOLERANCE);
+    expectClose(bert.embed(expected.texts), expected.embeddings, rowsOf(5));
     bert.delete();
     expect(() => bert.embed([])).toThrow(/Bert.embed: the model has been deleted/);
   }));

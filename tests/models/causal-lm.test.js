@@ -44,10 +44,10 @@ describe.each([
         pieces.map((ids) => lm.forward(ids, { cache })),
         1,
       );
-      expectLogits(logits.index('...', `::${expected.stride}`), [...expected.logits, ...expected.logits]);
+      expectLogits(logits.index('...', `::${expected.stride}`).flatten(), [...expected.logits, ...expected.logits]);
       expect(cache.length).toBe(expected.ids.length);
       expect(() => lm.forward([[1], [1]], { cache })).toThrow(/room for 0/);
-      expectClose(lm.forward([expected.ids], { lastOnly: true }), logits.index(0, -1).toTypedArray(), { atol: 1e-4 });
+      expectClose(lm.forward([expected.ids], { lastOnly: true }), logits.index(':1', '-1:'), { atol: 1e-4 });
 
       const fresh = lm.newCache(4);
       const { bytes } = memory();

@@ -15,7 +15,9 @@ const filesIn = (folder) =>
 const cachedWeights = (cache) => filesIn(cache).filter((path) => /model\.safetensors|partial/.test(path));
 
 const expectWorking = (loading) =>
-  withScopedModel(loading, (bert) => expectClose(bert.embed(expected.texts), expected.embeddings, { atol: 1e-5 }));
+  withScopedModel(loading, (bert) =>
+    expectClose(bert.embed(expected.texts), expected.embeddings, { atol: 1e-5, shape: [5, 32] }),
+  );
 
 /** A hub that serves the tiny models. Each request for the weights is first offered to the next of `faults`. */
 function withHub(faults, use) {

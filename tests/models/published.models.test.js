@@ -9,9 +9,9 @@ const MINILM = 'sentence-transformers/all-MiniLM-L6-v2';
 
 test.each([MINILM, 'intfloat/e5-small-v2'])("%s gives PyTorch's embeddings", (id) =>
   withScopedModel(Bert.load(id), (bert) => {
-    const tolerance = { rtol: 0, atol: 1e-5 };
-    expectClose(bert.embed(references.texts), references[id], tolerance);
-    expectClose(bert.embed(references.texts.slice(0, 4)), references[id].slice(0, 4 * bert.hiddenSize), tolerance);
+    const rowsOf = (count) => ({ rtol: 0, atol: 1e-5, shape: [count, bert.hiddenSize] });
+    expectClose(bert.embed(references.texts), references[id], rowsOf(references.texts.length));
+    expectClose(bert.embed(references.texts.slice(0, 4)), references[id].slice(0, 4 * bert.hiddenSize), rowsOf(4));
   }),
 );
 

@@ -90,7 +90,7 @@ function patternPixels(shape) {
 }
 
 function expectResNet(net, { shape, logits, stride, images }) {
-  expectLogits(net.forward(patternPixels(shape)), logits);
+  expectLogits(net.forward(patternPixels(shape)).flatten(), logits);
   for (const { width, height, pixels } of images) {
     // Pillow resizes in fixed point, so a value may land on the neighbouring one of 256 levels.
     expectClose(net.preprocess(patternImage(width, height)).flatten().index(`::${stride}`), pixels, { atol: 0.02 });

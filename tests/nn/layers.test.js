@@ -20,7 +20,7 @@ function argumentsOf({ name, inputs, mask }) {
 
 function expectTensor(actual, { dtype, shape, data }) {
   expect([actual.dtype, actual.shape]).toEqual([dtype, shape]);
-  expectClose(actual, data, FLOAT64);
+  expectClose(actual, { shape, data }, FLOAT64);
 }
 
 test.each(rows)(
@@ -133,7 +133,9 @@ test(
     const many = one.expand([5000, 3, 4]);
     const dropped = attention.forward(many, many, many, { causal: true });
     expect(dropped.std(0).amin().item()).toBeGreaterThan(0.01);
-    expectClose(dropped.mean(0), attention.eval().forward(one, one, one, { causal: true }), { atol: 0.03 });
+    expectClose(dropped.mean(0, { keepdim: true }), attention.eval().forward(one, one, one, { causal: true }), {
+      atol: 0.03,
+    });
   }),
 );
 

@@ -25,8 +25,8 @@ describe.each(RUNS.map((run) => [run.name, run.options, run]))('%s %j', (_name, 
     const parameter = Tensor.zeros([7], 'float64');
     const state = follow(run, parameter).stateDict();
     expectClose(parameter, run.end.data, { rtol: 1e-10, atol: 1e-12 });
-    for (const [key, { data }] of Object.entries(run.state))
-      expectClose(state[key], data, { rtol: 1e-10, atol: 1e-12 });
+    for (const [key, expected] of Object.entries(run.state))
+      expectClose(state[key], expected, { rtol: 1e-10, atol: 1e-12 });
   });
 
   check('updates a large float32 view alike throughout, and nothing beside it', () => {
@@ -55,7 +55,7 @@ describe('an optimizer', () => {
     frozen.requiresGrad = true;
     addGradient(frozen, 3);
     adam.step();
-    expectClose([unused, frozen], [1, 0]);
+    expectClose([unused, frozen], [[1], [0]]);
     expect(snapshot(adam)).toMatchObject({ 'state.0.step': 0, 'state.1.step': 1 });
   });
 
@@ -170,7 +170,8 @@ describe('clipGradNorm', () => {
       addGradient(x, Tensor.from([3, -4]));
       addGradient(y, 12);
       expect(clipGradNorm([x, y, leaf(1), x], ...args)).toBeCloseTo(norm, 5);
-      expectClose([x.grad(), y.grad()], [3 * scale, -4 * scale, 12 * scale]);
+      expectClose(x.grad(), [3 * scale, -4 * scale]);
+      expectClose(y.grad(), 12 * scale);
     }),
   );
 

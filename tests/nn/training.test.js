@@ -65,7 +65,7 @@ describe.each(RUNS.map((run) => [run.name, run]))('the %s', (name, run) => {
         run.norms,
         { rtol: 1e-3 },
       );
-      expectClose(net.eval().forward(decode(run.inputs)), run.output.data, { atol: 1e-3 });
+      expectClose(net.eval().forward(decode(run.inputs)), run.output, { atol: 1e-3 });
     }));
 
   test('reads a state dict that PyTorch saved, and writes the same tensors back', async () => {
@@ -73,7 +73,7 @@ describe.each(RUNS.map((run) => [run.name, run]))('the %s', (name, run) => {
     const net = NETWORKS[name]().eval();
     await withFiles([saved], (trained) => {
       net.loadStateDict(trained);
-      expectClose(net.forward(decode(run.inputs)), run.output.data, { atol: 1e-5 });
+      expectClose(net.forward(decode(run.inputs)), run.output, { atol: 1e-5 });
     });
     expect(entriesOf(await encode(net.stateDict()))).toEqual(entriesOf(saved));
     net.delete();

@@ -104,7 +104,7 @@ test(
       .transpose(0, 1)
       .contiguous()
       .transpose(0, 1);
-    expectClose(F.linear(view, quantized), linearOf(input, values, 33), { atol: 1e-5 });
+    expectClose(F.linear(view, quantized), linearOf(input, values, 33), { atol: 1e-5, shape: [6, 5] });
   }),
 );
 
@@ -118,7 +118,6 @@ test.each([
   scoped((rows, depth, outputs) => {
     const quantized = QuantizedTensor.fromDense(Tensor.ones([outputs, depth]), 'q4_0');
     const product = F.linear(Tensor.ones([rows, depth]), quantized, Tensor.full([outputs], 2));
-    expect(product.shape).toEqual([rows, outputs]);
-    expectClose(product, Array(rows * outputs).fill(2));
+    expectClose(product, Array(rows * outputs).fill(2), { shape: [rows, outputs] });
   }),
 );

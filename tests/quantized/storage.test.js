@@ -29,11 +29,10 @@ describe.each(FORMATS)('%s', (format) => {
         ],
         quantized,
       );
-      expect(rows.shape).toEqual([2, 3, 290]);
       expectClose(
         rows,
         [6, 0, 3, 3, 5, 2].map((row) => values.slice(290 * row, 290 * row + 290)),
-        { rtol: 0, atol: 0 },
+        { rtol: 0, atol: 0, shape: [2, 3, 290] },
       );
     }),
   );
@@ -78,8 +77,7 @@ describe('fromDense', () => {
           .flip([2])
           .index('...', '::-1');
         const dense = QuantizedTensor.fromDense(strided, format).toDense();
-        expect(dense.shape).toEqual([2, 3, 37]);
-        expectClose(dense, values, { rtol: 0, atol: 0 });
+        expectClose(dense, values, { rtol: 0, atol: 0, shape: [2, 3, 37] });
       }
     }),
   );

@@ -8,6 +8,7 @@ const { BlockSparseTensor, CooTensor, CsrTensor, F, Tensor, memory, scope } = fo
 const { ArgumentError, DTypeError, ShapeError } = fourlane;
 
 const EXACT = { rtol: 0, atol: 0 };
+const exactly = (shape) => ({ ...EXACT, shape });
 
 /** A third of the blocks of a grid, listed backwards, and the dense values. */
 function randomBlocks([height, width], [rows, columns]) {
@@ -111,10 +112,10 @@ describe.each([
       for (const rows of [1, 2, 3, 8, 9, 32, 45]) {
         const input = wholeNumbers(rows * depth, 9, rows);
         const product = F.linear(Tensor.from(input, { shape: [rows, depth] }), sparse);
-        expectClose(product, linearOf(input, dense, depth), EXACT);
+        expectClose(product, linearOf(input, dense, depth), exactly([rows, outputs]));
         const left = wholeNumbers(rows * outputs, 9, rows);
         const leftProduct = F.matmul(Tensor.from(left, { shape: [rows, outputs] }), sparse);
-        expectClose(leftProduct, linearOf(left, transposed(dense, depth), outputs), EXACT);
+        expectClose(leftProduct, linearOf(left, transposed(dense, depth), outputs), exactly([rows, depth]));
       }
     }),
   );
@@ -143,8 +144,8 @@ test(
       [2, 3, 2],
       [6, 2, 1],
     ]);
-    expectClose(product, [2, 3, 0, 2, 6, 9, 6, 7, 8, 10, 18, 21], EXACT);
-    expectClose(F.matmul(Tensor.arange(6).reshape(2, 1, 3), sparse), [2, 6, 8, 18], EXACT);
+    expectClose(product, [2, 3, 0, 2, 6, 9, 6, 7, 8, 10, 18, 21], exactly([2, 3, 2]));
+    expectClose(F.matmul(Tensor.arange(6).reshape(2, 1, 3), sparse), [2, 6, 8, 18], exactly([2, 1, 2]));
   }),
 );
 
@@ -169,9 +170,8 @@ test.each([
   scoped((rows, depth, outputs) => {
     const sparse = new CooTensor([], [0], [], [outputs, depth], 'float32', 0);
     const product = F.linear(Tensor.ones([rows, depth]), sparse, Tensor.full([outputs], 2));
-    expect(product.shape).toEqual([rows, outputs]);
-    expectClose(product, Array(rows * outputs).fill(2), EXACT);
-    expectClose(F.matmul(Tensor.ones([rows, outputs]), sparse), Array(rows * depth).fill(0), EXACT);
+    expectClose(product, Array(rows * outputs).fill(2), exactly([rows, outputs]));
+    expectClose(F.matmul(Tensor.ones([rows, outputs]), sparse), Array(rows * depth).fill(0), exactly([rows, depth]));
   }),
 );
 

@@ -1,10 +1,21 @@
 const { scope } = require('fourlane');
 
-/** The elements of a tensor, a typed array, nested arrays or one number, in row-major order. */
+/** The elements of a tensor, a typed array, nested arrays, one number or a fixture's `{ shape, data }`, in row-major order. */
 function elements(value) {
   if (typeof value?.toTypedArray === 'function') return value.toTypedArray();
   if (ArrayBuffer.isView(value)) return value;
+  if (value?.data) return value.data;
   return Array.isArray(value) ? value.flatMap((item) => Array.from(elements(item))) : [value];
+}
+
+/** The shape of what `elements` takes. */
+function shapeOf(value) {
+  if (value?.shape) return [...value.shape];
+  if (ArrayBuffer.isView(value)) return [value.length];
+  if (!Array.isArray(value)) return [];
+  const [first = [], ...others] = value.map(shapeOf);
+  if (others.some((other) => String(other) !== String(first))) throw new Error('The rows differ in shape.');
+  return [value.length, ...first];
 }
 
 function isClose(actual, expected, rtol, atol) {
@@ -13,10 +24,11 @@ function isClose(actual, expected, rtol, atol) {
 }
 
 /**
- * Expects each element within `atol + rtol * |expected|`. NaN matches only NaN, and an infinity only itself.
- * Shapes are not compared, only the element counts.
+ * Expects the same shape, and each element within `atol + rtol * |expected|`. NaN matches only NaN, and an infinity
+ * only itself. Where the expected values are flat, `shape` gives theirs.
  */
-function expectClose(actual, expected, { rtol = 1e-5, atol = 1e-6 } = {}) {
+function expectClose(actual, expected, { rtol = 1e-5, atol = 1e-6, shape = shapeOf(expected) } = {}) {
+  expect({ shape: shapeOf(actual) }).toEqual({ shape: [...shape] });
   const got = elements(actual);
   const wanted = elements(expected);
   expect(got.length).toBe(wanted.length);

@@ -34,9 +34,8 @@ function expectEpilogue(weight, values, rows, tolerance) {
     activation: 'relu',
     residual: Tensor.from(residual, { shape: [1, rows, outputs] }),
   });
-  expect(actual.shape).toEqual([1, rows, outputs]);
   const expected = linearOf(input, values, depth).map((sum, i) => Math.max(0, sum + bias[i % outputs] + residual[i]));
-  expectClose(actual, expected, tolerance);
+  expectClose(actual, expected, { ...tolerance, shape: [1, rows, outputs] });
 }
 
 /** Checks the gradient that `product(input)`, which is input @ valuesᵀ, gives its input [rows, depth]. */
@@ -45,7 +44,7 @@ function expectInputGradient(product, values, [rows, depth], tolerance) {
   const input = Tensor.ones([rows, depth], { requiresGrad: true });
   const slopes = wholeNumbers(rows * outputs, 3, 4);
   const [actual] = grad(F.sum(F.mul(product(input), Tensor.from(slopes, { shape: [rows, outputs] }))), [input]);
-  expectClose(actual, linearOf(slopes, transposed(values, depth), outputs), tolerance);
+  expectClose(actual, linearOf(slopes, transposed(values, depth), outputs), { ...tolerance, shape: [rows, depth] });
 }
 
 /** Expects `call` to throw `type`, with a message that matches. */

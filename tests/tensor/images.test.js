@@ -9,9 +9,9 @@ test(
   scoped(() => {
     const rgb = Tensor.fromImageData(image);
     expect([rgb.dtype, rgb.shape]).toEqual(['float32', [3, 1, 2]]);
-    expectClose(rgb, [1, 0, 0, 1, 0.2, 0]);
-    expectClose(Tensor.fromImageData(image, { channels: 4 }).index(3), [0.4, 1]);
-    expectClose(Tensor.fromImageData(image, { channels: 1 }), [0.299 + 0.114 * 0.2, 0.587]);
+    expectClose(rgb, [1, 0, 0, 1, 0.2, 0], { shape: [3, 1, 2] });
+    expectClose(Tensor.fromImageData(image, { channels: 4 }).index(3), [[0.4, 1]]);
+    expectClose(Tensor.fromImageData(image, { channels: 1 }), [[[0.299 + 0.114 * 0.2, 0.587]]]);
   }),
 );
 

@@ -1,9 +1,11 @@
 // Reads a fixture of calls, and runs each in several ways that must all give PyTorch's answer.
 const { readFileSync, readdirSync } = require('node:fs');
 const { join } = require('node:path');
-const { F, FourlaneError, Ops, Tensor, memory, scope } = require('fourlane');
+const fourlane = require('fourlane');
 const { compare } = require('./compare.js');
 const { LAYOUTS, PACKED, data, special, tensor } = require('./inputs.js');
+
+const { F, Ops, Tensor, memory, scope } = fourlane;
 
 const FIXTURES = join(__dirname, '../../fixtures/ops');
 const WRITES = ['set', 'fill', 'assign'];
@@ -74,10 +76,12 @@ function judge({ name, precision, outcome, isRefused }, run) {
   try {
     result = run();
   } catch (error) {
-    if (!isRefused || !(error instanceof FourlaneError)) return `throws ${error}`;
+    if (!isRefused) return `throws ${error}`;
+    const [, wanted] = /^throws (\w+):/.exec(outcome);
+    if (!(error instanceof fourlane[wanted])) return `throws no ${wanted}, but ${error}`;
     return error.message.includes(name.replace('Ops.', '')) ? '' : `does not name ${name} in ${error}`;
   }
-  return isRefused ? `does not throw; PyTorch ${outcome}` : compare(result, outcome, precision);
+  return isRefused ? `gives a result; the fixture has "${outcome}"` : compare(result, outcome, precision);
 }
 
 /** Runs a call once. `originals` holds its inputs from one way to the next. */
