@@ -22,6 +22,8 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/fourlane
-          key: tools-${{ hashFiles('scripts/lib/toolchain.mjs', 'scripts/lib/linters.mjs') }}
-      - run: sudo apt-get update && sudo apt-get install -y libgtest-dev
+          key: tools-${{ hashFiles('scripts/lib/toolchain.mjs', 'scripts/lib/linters.mjs', 'scripts/lib/engines.mjs') }}
+      - run: >-
+          sudo apt-get update && sudo apt-get install -y libgtest-dev webkit2gtk-driver xvfb xauth qemu-user
+          libc6-arm64-cross libstdc++6-arm64-cross libatomic1-arm64-cross
       - run: bash .ci/run

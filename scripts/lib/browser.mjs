@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { chromium } from 'playwright-core';
+import { installFromDebian } from './debian.mjs';
 import { run, say, which } from './process.mjs';
 import { inRoot } from './project.mjs';
 
@@ -11,16 +12,8 @@ function installedBrowser() {
   return onPath ?? [MAC_CHROME, chromium.executablePath()].find((path) => existsSync(path));
 }
 
-async function installFromDebian() {
-  if (process.getuid?.() !== 0 || !which('apt-get')) return undefined;
-  say("Installing Debian's Chromium");
-  const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-  try {
-    await run('apt-get', ['update', '-qq'], { env, quiet: true });
-    await run('apt-get', ['install', '-qq', '-y', '--no-install-recommends', 'chromium'], { env, quiet: true });
-  } catch (error) {
-    say(error.message);
-  }
+async function installChromiumFromDebian() {
+  await installFromDebian(['chromium']);
   return installedBrowser();
 }
 
@@ -38,7 +31,7 @@ async function installFromPlaywright() {
 export async function findBrowser() {
   const setting = process.env.CHROME_PATH;
   if (setting && !existsSync(setting)) throw new Error(`CHROME_PATH names ${setting}, which does not exist.`);
-  return setting || (installedBrowser() ?? (await installFromDebian()) ?? (await installFromPlaywright()));
+  return setting || (installedBrowser() ?? (await installChromiumFromDebian()) ?? (await installFromPlaywright()));
 }
 
 /** A headless Playwright browser. */

@@ -2,6 +2,7 @@
 import { availableParallelism } from 'node:os';
 import { condaEnvironment } from './cache.mjs';
 import { cmakeBuild, compile } from './compile.mjs';
+import { installEngines } from './engines.mjs';
 import { checkIncludes } from './layers.mjs';
 import { clangFormat, clangTidy, ruff } from './linters.mjs';
 import { outputOf, run, which } from './process.mjs';
@@ -81,6 +82,16 @@ export const STEPS = {
     builds: ['simd128', 'simd128-threads'],
     run: (options) => jest('simd128-threads', [MODELS], options),
   },
+  // One step, so that no two installations wait for apt's lock.
+  engines: { needs: ['browser'], run: async () => void (await installEngines()) },
+  ...forEachBuild(['arm', 'firefox', 'webkit'], (engine) => [
+    `engine:${engine}`,
+    {
+      builds: engine === 'webkit' ? ['simd128'] : ['simd128', 'relaxed'],
+      needs: ['engines'],
+      run: (options) => node('tests/engines/run.mjs', [engine], options),
+    },
+  ]),
   'native:memory': { run: (options) => nativeTests('native-memory', 'address,undefined', 'fourlane_tests', options) },
   'native:races': { run: (options) => nativeTests('native-races', 'thread', 'fourlane_pool_tests', options) },
 
@@ -99,5 +110,6 @@ export const GROUPS = {
     ...['jest:slow', 'jest:quick', ...BUILDS.slice(1).map((build) => `jest:${build}`)],
     ...['native:memory', 'native:races', 'size', 'api', 'docs'],
   ],
+  'test:engines': ['engine:arm', 'engine:firefox', 'engine:webkit'],
   'test:models': ['jest:models'],
 };

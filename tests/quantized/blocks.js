@@ -4,13 +4,17 @@ const { blocks } = require('../fixtures/quantized/blocks.json');
 
 const FORMATS = Object.keys(blocks);
 
-const bytesOf = (base64) => Uint8Array.from(Buffer.from(base64, 'base64'));
+const bytesOf = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 const floatsOf = (base64) => new Float32Array(bytesOf(base64).buffer);
+
+const decoded = Object.fromEntries(
+  FORMATS.map((format) => [format, [bytesOf(blocks[format].bytes), floatsOf(blocks[format].weights)]]),
+);
 
 /** The matrix, its bytes and its flat dense values. The last block of a row may reach past `columns`. */
 function matrixOf(format, rows, columns) {
   const { blockSize, blockBytes } = blocks[format];
-  const [allBytes, allWeights] = [bytesOf(blocks[format].bytes), floatsOf(blocks[format].weights)];
+  const [allBytes, allWeights] = decoded[format];
   const perRow = Math.ceil(columns / blockSize);
   const bytes = new Uint8Array(rows * perRow * blockBytes);
   const values = new Float32Array(rows * columns);

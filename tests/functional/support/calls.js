@@ -69,7 +69,11 @@ function written(target, write) {
   return target;
 }
 
-const bytesOf = (x) => Buffer.from(x.toByteArray());
+function haveSameBytes(a, b) {
+  const [left, right] = [a.toByteArray(), b.toByteArray()];
+  for (let index = 0; index < left.length; index++) if (left[index] !== right[index]) return false;
+  return left.length === right.length;
+}
 
 function judge({ name, precision, outcome, isRefused }, run) {
   let result;
@@ -102,7 +106,7 @@ function runOneWay(call, evaluate, { functions, layout }, originals) {
   );
   if (fault || (WRITES.includes(call.name) && result)) return fault;
   if (inputs.includes(result)) return 'returns the handle that it was given';
-  return inputs.every((x, position) => bytesOf(x).equals(bytesOf(originals[position]))) ? '' : 'changes an input';
+  return inputs.every((x, position) => haveSameBytes(x, originals[position])) ? '' : 'changes an input';
 }
 
 /** A line that shows the call and what is wrong with it, or '' if nothing is. */
@@ -111,7 +115,8 @@ function checkCall(call) {
   const before = memory().bytes;
   const fault = scope(() => {
     const originals = [];
-    for (const way of [...WAYS, ...MIXED_WAYS]) {
+    // An emulator is too slow for more than one way.
+    for (const way of globalThis.isEmulated ? [PLAIN] : [...WAYS, ...MIXED_WAYS]) {
       if (way === MIXED_WAYS[0] && originals.length < 2) break;
       const found = runOneWay(call, evaluate, way, originals);
       if (found) return `${way.label}: ${found}`;
