@@ -65,7 +65,8 @@ export async function encode(
 
 /**
  * Writes a file in Node, in the format that its extension names. The tensors are read before this returns its promise.
- * If the write fails or is interrupted, an older file of that name stays whole.
+ * If the write fails or is interrupted, an older file of that name stays whole. Saves are written in the order of
+ * their calls, so the last one wins.
  */
 export async function save(
   path: string | URL,

@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { clearDrafts, draftName } from './drafts.node.js';
 
 /**
  * Writes a draft beside `path` and renames it once it is on disk and has passed `check`, so that `path` holds the old
@@ -13,7 +13,9 @@ export async function writeAtomically(
 ): Promise<void> {
   const target = await realpath(path).catch(() => path);
   const existing = await stat(target).catch(() => undefined);
-  const draft = join(dirname(target), `.${randomUUID()}.partial`);
+  const folder = await realpath(dirname(target));
+  await clearDrafts(folder);
+  const draft = join(folder, await draftName());
   const file = await open(draft, 'wx', existing?.mode);
   try {
     try {
