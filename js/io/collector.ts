@@ -9,10 +9,12 @@ import type { AnyTensor, Entry, LoadOptions } from './types.js';
 export const isAnyTensor = (value: unknown): value is AnyTensor =>
   value instanceof Tensor || value instanceof QuantizedTensor || value instanceof SparseTensor;
 
-export const entryOf = ({ name, shape, encoding, nbytes }: StoredArray): Entry => ({
+export const entryOf = ({ name, shape, encoding, storedType, nbytes }: StoredArray): Entry => ({
   name,
   shape,
   dtype: encoding.dtype,
+  storedType,
+  sparse: false,
   nbytes,
 });
 

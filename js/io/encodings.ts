@@ -5,6 +5,7 @@ export interface PlainEncoding {
   kind: 'plain';
   /** What it loads as. */
   dtype: DType;
+  /** In bytes. Half a byte, for F4. */
   size: number;
   /** Where the bytes are not yet those of `dtype`: their values, or nothing if one does not fit. They are aligned. */
   decode?: (bytes: Uint8Array) => Tensor | undefined;
@@ -22,6 +23,8 @@ export interface StoredArray {
   name: string;
   shape: readonly number[];
   encoding: Encoding;
+  /** As the file names it. */
+  storedType: string;
   nbytes: number;
   bigEndian?: boolean;
   columnMajor?: boolean;
@@ -43,6 +46,21 @@ function float8(fractionBits: number, bias: number, special: (code: number) => n
     return code & 0x80 ? -magnitude : magnitude;
   });
   return plain('float16', 1, (bytes) => Tensor.from(new Float32Array(bytes).map((code) => values[code])));
+}
+
+/** A bare exponent. Its range is beyond float16's. */
+const decodeE8M0 = (bytes: Uint8Array) =>
+  Tensor.from(new Float32Array(bytes).map((code) => (code === 0xff ? NaN : 2 ** (code - 127))));
+
+const E2M1 = [0, 0.5, 1, 1.5, 2, 3, 4, 6];
+
+/** Two to a byte, the first in the low bits, as PyTorch packs them. */
+function decodeE2M1(bytes: Uint8Array): Tensor {
+  const values = new Float32Array(2 * bytes.length).map((_, at) => {
+    const code = bytes[at >> 1] >> (4 * (at & 1));
+    return code & 8 ? -E2M1[code & 7] : E2M1[code & 7];
+  });
+  return Tensor.from(values);
 }
 
 const nanForMinusZero = (code: number) => (code === 0x80 ? NaN : undefined);
@@ -72,6 +90,8 @@ export const ELEMENTS = {
   F8_E5M2: float8(2, 15, (code) => ((code & 0x7f) < 0x7c ? undefined : code & 3 ? NaN : Infinity)),
   F8_E4M3FNUZ: float8(3, 8, nanForMinusZero),
   F8_E5M2FNUZ: float8(2, 16, nanForMinusZero),
+  F8_E8M0: plain('float32', 1, decodeE8M0),
+  F4: plain('float16', 0.5, decodeE2M1),
 } as const;
 
 export type ElementName = keyof typeof ELEMENTS;

@@ -46,7 +46,8 @@ function decodePiece(reader: ByteReader, { name, shape, encoding, bigEndian }: S
 /** Passes the array's bytes to `use`, in a scope, in pieces that are multiples of `unit` elements. */
 async function eachPiece(reader: ByteReader, array: StoredArray, unit: number, use: (piece: Uint8Array) => void) {
   const unitBytes = array.nbytes / (countOf(array.shape) / unit);
-  const step = unitBytes * Math.ceil(CHUNK_BYTES / 4 / unit);
+  // An even number of units, since one may end in the middle of a byte.
+  const step = 2 * unitBytes * Math.ceil(CHUNK_BYTES / 8 / unit);
   for (let left = array.nbytes; left > 0; left -= step) {
     const piece = await reader.take(Math.min(left, step), `tensor ${show(array.name)}`);
     blameFile(reader, array.name, () => scope(() => void use(piece)));

@@ -73,6 +73,10 @@ export interface Entry {
   shape: readonly number[];
   /** The dtype or quantized format that it loads as, or the file's name for a type that does not load. */
   dtype: string;
+  /** The file's own name for its type, such as 'F8_E4M3', '<u2' or 'Q4_K'; of a sparse tensor, for that of its values. */
+  storedType: string;
+  /** Whether it loads as a sparse tensor. */
+  sparse: boolean;
   /** The bytes that the file stores for it, before any compression. */
   nbytes: number;
 }

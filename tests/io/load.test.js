@@ -46,9 +46,23 @@ describe('values', () => {
   test('inspect gives the format, dtypes, sizes and metadata', async () => {
     const { format, entries, metadata } = await inspect(fixture('types.safetensors'));
     expect([format, metadata]).toEqual(['safetensors', { note: 'größe' }]);
-    expect(entries).toContainEqual({ name: 'uint16', shape: [2, 3], dtype: 'int32', nbytes: 12 });
+    expect(entries).toContainEqual({
+      name: 'uint16',
+      shape: [2, 3],
+      dtype: 'int32',
+      storedType: 'U16',
+      sparse: false,
+      nbytes: 12,
+    });
     const gguf = await inspect(fixture('unsupported.gguf'));
-    expect(gguf.entries[0]).toEqual({ name: 'q2_k', shape: [1, 256], dtype: 'q2_k', nbytes: 84 });
+    expect(gguf.entries[0]).toEqual({
+      name: 'q2_k',
+      shape: [1, 256],
+      dtype: 'q2_k',
+      storedType: 'Q2_K',
+      sparse: false,
+      nbytes: 84,
+    });
   });
 
   test('GGUF keeps its quantized types and its metadata', () =>

@@ -4,6 +4,7 @@ import { ArgumentError, type BlockLayout, BlockSparseTensor, CooTensor, CsrTenso
 import { type QuantizedFormat, QuantizedTensor, scope, type SparseTensor, Tensor } from '../../index.js';
 import { utf8 } from '../../support/bytes.js';
 import { isArrayOf, isCount, isRecord, isString, show } from '../../support/options.js';
+import { entryOf } from '../collector.js';
 import { type ElementName, elementOf, ELEMENTS, type Encoding, type StoredArray } from '../encodings.js';
 import { blameFile } from '../read-array.js';
 import type { ByteReader } from '../reader.js';
@@ -152,7 +153,7 @@ export function applyLayout(reader: ByteReader, layout: unknown, arrays: Map<str
     const nbytes = parts.reduce((total, part) => total + part.nbytes, 0);
     const owner: SparseOwner = {
       name,
-      entry: { name, shape, dtype: parts[0].encoding.dtype, nbytes },
+      entry: { ...entryOf(parts[0]), name, shape, sparse: true, nbytes },
       assemble(loaded) {
         const tensors = parts.map((part) => loaded.get(part.name) as Tensor);
         return blameFile(reader, name, () => SPARSE_KINDS[kind].assemble(tensors, description));

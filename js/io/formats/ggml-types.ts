@@ -43,10 +43,11 @@ const UNSUPPORTED: Row[] = [
 const PLAIN = { 0: 'F32', 1: 'F16', 24: 'I8', 25: 'I16', 26: 'I32', 27: 'I64', 28: 'F64', 30: 'BF16' } as const;
 
 /** The tensor type that GGUF gives this number. */
-export function ggmlType(id: number): (Blocks & { encoding: Encoding }) | undefined {
+export function ggmlType(id: number): (Blocks & { name: string; encoding: Encoding }) | undefined {
   if (id in PLAIN) {
-    const encoding = ELEMENTS[PLAIN[id as keyof typeof PLAIN]];
-    return { weights: 1, bytes: encoding.size, encoding };
+    const name = PLAIN[id as keyof typeof PLAIN];
+    const encoding = ELEMENTS[name];
+    return { name, weights: 1, bytes: encoding.size, encoding };
   }
   const row = [...QUANTIZED, ...UNSUPPORTED].find(([rowId]) => rowId === id);
   if (!row) return undefined;
@@ -55,5 +56,5 @@ export function ggmlType(id: number): (Blocks & { encoding: Encoding }) | undefi
   const encoding: Encoding = QUANTIZED.includes(row)
     ? { kind: 'quantized', dtype: dtype as QuantizedFormat }
     : { kind: 'unsupported', dtype, reason };
-  return { weights, bytes, encoding };
+  return { name: dtype.toUpperCase(), weights, bytes, encoding };
 }

@@ -99,7 +99,7 @@ async function readDescription(reader: ByteReader, header: HeaderReader): Promis
     throw refusal(`has shape ${show(shape)}, whose rows do not divide into blocks of ${type.weights}`);
   }
   const nbytes = (countOf(shape) / type.weights) * type.bytes;
-  return { name, shape, encoding: type.encoding, nbytes, offset: await header.uint64() };
+  return { name, shape, encoding: type.encoding, storedType: type.name, nbytes, offset: await header.uint64() };
 }
 
 export async function readGguf(reader: ByteReader, collector: Collector): Promise<void> {

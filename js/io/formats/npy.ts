@@ -72,7 +72,8 @@ export async function readNpyHeader(reader: ByteReader, name: string): Promise<S
   const encoding = encodingOf(type[2] ?? '[');
   const nbytes = encoding.kind === 'plain' ? countOf(shape) * encoding.size : (reader.remaining ?? 0);
   reader.require(nbytes, `an array of shape ${show(shape)}`);
-  return { name, shape, encoding, nbytes, bigEndian: type[1] === '>', columnMajor: order[1] === 'True' };
+  const storedType = type[2] ? `${type[1]}${type[2]}` : 'record';
+  return { name, shape, encoding, storedType, nbytes, bigEndian: type[1] === '>', columnMajor: order[1] === 'True' };
 }
 
 export async function readNpy(reader: ByteReader, collector: Collector): Promise<void> {

@@ -3,30 +3,32 @@ import { utf8 } from '../../support/bytes.js';
 import { show } from '../../support/options.js';
 import { type Collector, entryOf } from '../collector.js';
 import { PICKLE_ADVICE } from '../detect.js';
-import type { StoredArray } from '../encodings.js';
 import type { ByteReader } from '../reader.js';
 import type { AnyTensor } from '../types.js';
 import { npyParts, readNpyHeader, startsLikeNpy } from './npy.js';
 import { SciPyCandidate, sciPyMembers } from './scipy.js';
-import { writeZip, type ZipMember, zipMembers } from './zip.js';
+import { writeZip, zipMembers } from './zip.js';
 
 /** Folders, and what macOS adds when it zips one. */
 const isClutter = (name: string) => name.endsWith('/') || name.startsWith('__MACOSX/');
 
-async function describeMember({ name, content }: ZipMember): Promise<StoredArray> {
-  if (await startsLikeNpy(content)) return readNpyHeader(content, name.replace(/\.npy$/, ''));
-  const reason = 'is no npy array, so this zip archive is no npz file; unzip it, and load the file that you need';
-  return { name, shape: [], encoding: { kind: 'unsupported', dtype: 'bytes', reason }, nbytes: content.remaining ?? 0 };
-}
+const NO_ARRAY = 'is no npy array, so this zip archive is no npz file; unzip it, and load the file that you need';
 
 export async function readNpz(reader: ByteReader, collector: Collector): Promise<void> {
   const candidate = new SciPyCandidate(reader, collector);
+  let stranger: string | undefined;
   for await (const member of zipMembers(reader)) {
     if (/(^|\/)data\.pkl$/.test(member.name)) {
       throw reader.refusal(`this is a PyTorch checkpoint (a .pt, .pth or .bin file), a pickle, ${PICKLE_ADVICE}`);
     }
     if (isClutter(member.name)) continue;
-    const array = await describeMember(member);
+    if (!(await startsLikeNpy(member.content))) {
+      // Beside arrays, such a file is not listed, and `names` can pass over it.
+      stranger ??= member.name;
+      if (collector.wants(member.name)) throw reader.refusal(`member ${show(member.name)} ${NO_ARRAY}`);
+      continue;
+    }
+    const array = await readNpyHeader(member.content, member.name.replace(/\.npy$/, ''));
     collector.declare(reader, entryOf(array));
     if (SciPyCandidate.mayHold(array.name)) {
       if (await candidate.hold(member.content, array)) await member.finish();
@@ -35,6 +37,8 @@ export async function readNpz(reader: ByteReader, collector: Collector): Promise
       await member.finish();
     }
   }
+  if (stranger !== undefined && collector.entries.size === 0)
+    throw reader.refusal(`member ${show(stranger)} ${NO_ARRAY}`);
   candidate.settle();
 }
 

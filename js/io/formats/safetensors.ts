@@ -38,7 +38,7 @@ function parseArray(reader: ByteReader, name: string, fields: unknown): Placed {
     const needed = countOf(shape) * encoding.size;
     throw refusal(`has the wrong size: ${dtype} of shape ${show(shape)} takes ${needed} bytes, not ${nbytes}`);
   }
-  return { name, shape, encoding, nbytes, offset: range[0] };
+  return { name, shape, encoding, storedType: dtype, nbytes, offset: range[0] };
 }
 
 /** The ranges must cover the data exactly. Returns its length. */

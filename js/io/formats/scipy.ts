@@ -2,7 +2,7 @@
 import { BlockSparseTensor, CooTensor, CsrTensor, F, scope, type SparseTensor, Tensor } from '../../index.js';
 import { textOf, utf8, dataViewOf } from '../../support/bytes.js';
 import { isCount, show } from '../../support/options.js';
-import type { Collector } from '../collector.js';
+import { type Collector, entryOf } from '../collector.js';
 import { countOf, ELEMENTS, type StoredArray } from '../encodings.js';
 import { blameFile, withinMemory } from '../read-array.js';
 import type { ByteReader } from '../reader.js';
@@ -105,7 +105,7 @@ export class SciPyCandidate {
     if (format !== undefined && shape && held.has('data') && held.size === collector.entries.size) {
       const nbytes = [...held.values()].reduce((total, array) => total + array.nbytes, 0);
       collector.entries.clear();
-      collector.declare(this.reader, { name: NAME, shape, dtype: held.get('data')!.encoding.dtype, nbytes });
+      collector.declare(this.reader, { ...entryOf(held.get('data')!), name: NAME, shape, sparse: true, nbytes });
       if (collector.wants(NAME)) collector.add(NAME, this.assemble(format, shape));
     } else {
       for (const name of [...held.keys()].filter(collector.wants)) {

@@ -1,6 +1,7 @@
 // A zip archive is read by its local headers, from front to back, so that a stream needs no seek and is never held.
 import { Inflate } from 'fflate';
 import { textOf, utf8, dataViewOf } from '../../support/bytes.js';
+import { extendCrc } from '../../support/crc.js';
 import { messageOf, show } from '../../support/options.js';
 import { CHUNK_BYTES } from '../limits.js';
 import { ByteReader } from '../reader.js';
@@ -21,18 +22,6 @@ const SEE_ZIP64 = 0xffffffff;
 const MAX_EXPANSION = 1032;
 /** Input per step of inflation. It bounds how far inflation can run ahead of the reader. */
 const INFLATE_STEP = 8192;
-
-const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
-  let crc = byte;
-  for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
-  return crc;
-});
-
-function extendCrc(previous: number, bytes: Uint8Array): number {
-  let crc = ~previous;
-  for (let at = 0; at < bytes.length; at++) crc = CRC_TABLE[(crc ^ bytes[at]) & 0xff] ^ (crc >>> 8);
-  return ~crc >>> 0;
-}
 
 interface LocalHeader {
   name: string;
