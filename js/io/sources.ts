@@ -1,6 +1,7 @@
 import { ArgumentError, FourlaneError, IOError } from '../index.js';
 import { bytesOf } from '../support/bytes.js';
 import { announcedLength, hasScheme, networkReason, showUrl, siblingUrl } from '../support/addresses.js';
+import { Download } from '../support/download.js';
 import { isString, show, tagOf } from '../support/options.js';
 import { openFile } from './files.web.js';
 import { CHUNK_BYTES } from './limits.js';
@@ -64,7 +65,12 @@ function fromStream(op: string, stream: ReadableStream | AsyncIterable<unknown>,
   };
 }
 
-function fromResponse(op: string, response: Response, url = response.url ? new URL(response.url) : undefined): Origin {
+function fromResponse(
+  op: string,
+  response: Response,
+  url = response.url ? new URL(response.url) : undefined,
+  body: ReadableStream | AsyncIterable<unknown> | null = response.body,
+): Origin {
   const name = url ? showUrl(url) : 'the response';
   if (!response.ok) {
     response.body?.cancel().catch(() => undefined);
@@ -74,7 +80,7 @@ function fromResponse(op: string, response: Response, url = response.url ? new U
   if (response.bodyUsed) throw new ArgumentError(`${op}: source is a Response whose body has been read`);
   const expectedSize = announcedLength(response);
   return {
-    ...(response.body ? fromStream(op, response.body, name) : fromBytes(new Uint8Array(0))),
+    ...(body ? fromStream(op, body, name) : fromBytes(new Uint8Array(0))),
     name,
     expectedSize,
     // Across origins Content-Encoding is hidden, so the length may count compressed bytes.
@@ -92,12 +98,9 @@ async function fromAddress(op: string, address: string, signal?: AbortSignal): P
   }
   const opened = isString(location) || location.protocol === 'file:' ? await openFile(op, location) : location;
   if ('next' in opened) return opened;
-  const response = await fetch(opened, { signal }).catch((cause) => {
-    signal?.throwIfAborted();
-    throw readFailure(op, showUrl(opened), cause);
-  });
+  const download = await Download.start(opened, { label: `${op}: cannot read`, signal });
   // The address that was asked for finds the shards; the one redirected to is often a signed link to one file.
-  return fromResponse(op, response, opened);
+  return { ...fromResponse(op, download.response, opened, download.chunks()), close: async () => download.cancel() };
 }
 
 export async function openSource(op: string, source: Source, signal?: AbortSignal): Promise<Origin> {

@@ -3,6 +3,7 @@
  *
  * @module fourlane/models
  */
+export type { Progress } from '../io/index.js';
 export type { Model } from './model.js';
 export type { ModelOptions, ModelSource } from './options.js';
 export { Bert, type BertForwardOptions } from './text/bert.js';

@@ -1,4 +1,4 @@
-import { InitError, isReady } from '../index.js';
+import { InitError, type IOError, isReady } from '../index.js';
 import type { Progress } from '../io/index.js';
 import { checkOptions, FUNCTION, isString, oneOf, type Rule, SIGNAL, STRING } from '../support/options.js';
 
@@ -25,6 +25,8 @@ export interface ModelOptions {
   token?: string;
   /** Where downloads are kept: a folder in Node, the name of a cache in a browser. `false` keeps nothing. */
   cache?: string | false;
+  /** Called if the model loads, but something cannot be kept for next time, as when a browser's quota is full. */
+  onCacheError?: (error: IOError) => void;
 }
 
 const NAME: Rule = ['a string that is not empty', (value) => isString(value) && value !== ''];
@@ -32,6 +34,7 @@ const NAME: Rule = ['a string that is not empty', (value) => isString(value) && 
 const RULES: Record<keyof ModelOptions, Rule> = {
   weights: oneOf('float32', 'q8_0', 'q4_0'),
   onProgress: FUNCTION,
+  onCacheError: FUNCTION,
   signal: SIGNAL,
   endpoint: ['an http or https URL', (value) => isString(value) && /^https?:\/\/./i.test(value)],
   revision: NAME,

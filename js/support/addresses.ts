@@ -1,7 +1,10 @@
 import { messageOf } from './options.js';
 
 /** A URL as a message shows it. Its query and user name are left out, since they may hold a secret. */
-export const showUrl = (url: URL): string => (url.host ? `${url.origin}${url.pathname}` : `a ${url.protocol} URL`);
+export const showUrl = (url: URL): string =>
+  url.host ? `${url.protocol}//${url.host}${url.pathname}` : `a ${url.protocol} URL`;
+
+export const isHttp = (url: URL): boolean => /^https?:$/.test(url.protocol);
 
 /** A drive letter is no scheme. */
 export const hasScheme = (text: string): boolean => /^[a-z][a-z\d+.-]+:/i.test(text);
@@ -20,5 +23,6 @@ export function announcedLength({ headers }: Response): number | undefined {
 export const staysInFolder = (file: string): boolean =>
   !/[\\:\0\p{Surrogate}]/u.test(file) && file.split('/').every((part) => part !== '' && part !== '..');
 
-/** The file of this name in the folder of `url`. */
-export const siblingUrl = (url: URL, file: string): URL => new URL(file.replace(/[^/]+/g, encodeURIComponent), url);
+/** The file of this name in the folder of `url`. It keeps the query, which may be the folder's signature. */
+export const siblingUrl = (url: URL, file: string): URL =>
+  new URL(`${file.replace(/[^/]+/g, encodeURIComponent)}${url.search}`, url);

@@ -7,6 +7,7 @@ import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { IOError } from '../../index.js';
 import { writeAtomically } from '../../support/atomic-write.node.js';
+import { clearDrafts } from '../../support/drafts.node.js';
 import { isString, messageOf } from '../../support/options.js';
 import type { DownloadCache, Location, Stored } from './store.js';
 
@@ -34,17 +35,28 @@ export function readText(op: string, file: Stored): Promise<string> {
 
 const defaultFolder = () => join(environment('XDG_CACHE_HOME') ?? join(homedir(), '.cache'), 'fourlane', 'models');
 
-export async function openCache(op: string, folder = defaultFolder()): Promise<DownloadCache | undefined> {
+export async function openCache(
+  op: string,
+  folder = defaultFolder(),
+  _onRefusal?: unknown,
+): Promise<DownloadCache | undefined> {
+  // Windows allows none of these in a name.
+  const inFolder = (name: string) =>
+    join(
+      folder,
+      name.replace(/[:*|\\]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`),
+    );
   const pathOf = ({ host, pathname, search }: URL) => {
     const query = search && `@${createHash('sha256').update(search).digest('hex').slice(0, 16)}`;
-    // Windows allows none of these in a name.
-    const safe = `${host}${pathname}${query}`.replace(/[:*|\\]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
-    return join(folder, safe);
+    return inFolder(`${host}${pathname}${query}`);
   };
+  let cleared: Promise<void> | undefined;
   return {
     get: async (url) => (existsSync(pathOf(url)) ? pathOf(url) : undefined),
     async put(url, chunks, check) {
       const path = pathOf(url);
+      // A killed download may have been of another commit or model, whose folder is never written to again.
+      await (cleared ??= clearDrafts(inFolder(url.host), { recursive: true }));
       try {
         await mkdir(dirname(path), { recursive: true });
         await writeAtomically(path, chunks, check);

@@ -1,4 +1,7 @@
 // What loading a model needs from a browser. host.node.ts has the same exports.
+import { IOError } from '../../index.js';
+import { showUrl } from '../../support/addresses.js';
+import { messageOf } from '../../support/options.js';
 import { type DownloadCache, type Location, type Stored, urlLocation } from './store.js';
 
 export const environment = (_name: string): string | undefined => undefined;
@@ -14,15 +17,26 @@ export async function findInFolder(_folder: string, _file: string): Promise<Stor
 export const readText = (_op: string, file: Stored): Promise<string> => (file as Blob).text();
 
 /** Pages that are not secure have no Cache API, and a private window may refuse it: then nothing is kept. */
-export async function openCache(_op: string, name = 'fourlane-models'): Promise<DownloadCache | undefined> {
+export async function openCache(
+  op: string,
+  name = 'fourlane-models',
+  onRefusal: (error: IOError) => void,
+): Promise<DownloadCache | undefined> {
+  const refused = (what: string, cause: unknown) =>
+    onRefusal(new IOError(`${op}: the browser does not keep ${what}: ${messageOf(cause)}`, { cause }));
   let cache: Cache;
   try {
     cache = await caches.open(name);
-  } catch {
+  } catch (cause) {
+    refused('downloads for this page', cause);
     return undefined;
   }
   return {
-    get: async (url) => (await cache.match(url))?.blob().catch(() => undefined),
+    get: async (url) =>
+      cache
+        .match(url)
+        .then((response) => response?.blob())
+        .catch(() => undefined),
     async put(url, chunks, check) {
       // As blobs the chunks leave JavaScript's heap, and the browser may move them to disk.
       const parts = [];
@@ -30,7 +44,7 @@ export async function openCache(_op: string, name = 'fourlane-models'): Promise<
       const file = new File(parts, url.pathname);
       await check?.(file);
       // A full quota only means another download next time.
-      await cache.put(url, new Response(file)).catch(() => undefined);
+      await cache.put(url, new Response(file)).catch((cause) => refused(showUrl(url), cause));
       return file;
     },
   };

@@ -1,19 +1,15 @@
 import { ArgumentError, FormatError, IOError } from '../../index.js';
 import { inspect, type Inspection, load, type Loaded, type LoadOptions, type Progress } from '../../io/index.js';
-import { hasScheme, showUrl, siblingUrl, staysInFolder } from '../../support/addresses.js';
-import { joinBytes, textOf } from '../../support/bytes.js';
+import { hasScheme, showUrl, staysInFolder } from '../../support/addresses.js';
 import { isString, show, tagOf } from '../../support/options.js';
 import { Config, parseJson } from '../config.js';
 import type { ModelOptions, ModelSource } from '../options.js';
-import { Download } from './download.js';
-import { environment, findInFolder, locatePath, openCache, readText } from './host.web.js';
-import { type Check, type DownloadCache, type Location, type Stored, urlLocation } from './store.js';
-
-/** `reported` is set once progress has been told, so that a file does not go from nothing to full twice. */
-type Found = { stored: Stored; reported?: boolean } | { download: Download };
+import type { HubAddress } from './commit.js';
+import { environment, findInFolder, locatePath, readText } from './host.web.js';
+import { type Found, Remote } from './remote.js';
+import { type Check, type Location, type Stored, urlLocation } from './store.js';
 
 const isPath = (source: string) => /^([./\\]|[a-z]:[\\/])/i.test(source);
-const missingMarker = (url: URL) => new URL(`${url.origin}${url.pathname}.missing`);
 
 function parseUrl(op: string, address: string): URL {
   try {
@@ -23,7 +19,7 @@ function parseUrl(op: string, address: string): URL {
   }
 }
 
-function hubLocation(op: string, id: string, { endpoint, revision = 'main' }: ModelOptions): Location {
+function hubAddress(op: string, id: string, { endpoint, revision = 'main' }: ModelOptions): [Location, HubAddress] {
   if (!/^\w[\w./-]*$/.test(id) || !staysInFolder(id)) {
     throw new ArgumentError(
       `${op}: source ${show(id)} is no Hugging Face id; a path must be absolute or start with '.'`,
@@ -31,17 +27,19 @@ function hubLocation(op: string, id: string, { endpoint, revision = 'main' }: Mo
   }
   const hub = (endpoint ?? environment('HF_ENDPOINT') ?? 'https://huggingface.co').replace(/\/+$/, '');
   const parts = id.split('/');
-  parts.splice(2, 0, 'resolve', encodeURIComponent(revision));
-  return urlLocation(parseUrl(op, `${hub}/${parts.join('/')}`));
+  const repository = parts.splice(0, 2).join('/');
+  const name = encodeURIComponent(revision);
+  const at = (version: string) => urlLocation(parseUrl(op, [hub, repository, 'resolve', version, ...parts].join('/')));
+  const location = at(name);
+  const api = parseUrl(op, `${hub}/api/models/${repository}/revision/${name}`);
+  return [location, { folderAt: (commit) => at(commit).url, api }];
 }
 
 /** The files of one model, wherever they are: in a folder, on a server or on the hub. */
 export class Repository {
   private location!: Location | { blob: Blob; file: string };
-  private cache?: DownloadCache;
-  private token?: string;
+  private remote?: Remote;
   private onHub = false;
-  private readonly missing: URL[] = [];
 
   private constructor(
     readonly op: string,
@@ -61,11 +59,10 @@ export class Repository {
   }
 
   async text(file: string, check: (text: string) => unknown = () => true): Promise<string | undefined> {
-    const found = await this.find(file, async (stored) => check(await readText(this.op, stored)));
-    if (!found || 'stored' in found) return found && readText(this.op, found.stored);
-    const chunks = [];
-    for await (const chunk of this.reporting(file, found.download)) chunks.push(chunk);
-    return textOf(joinBytes(chunks));
+    this.checkWanted(file);
+    if (this.remote) return this.remote.text(file, check);
+    const found = await this.findAtHand(file);
+    return found && readText(this.op, found.stored);
   }
 
   async json(file: string): Promise<unknown> {
@@ -85,7 +82,9 @@ export class Repository {
   async inspect(file: string): Promise<Inspection> {
     const found = await this.find(file, inspect);
     if (!found) throw this.lacks(file);
-    return inspect('stored' in found ? found.stored : found.download.chunks(), { signal: this.options.signal });
+    const options = { signal: this.options.signal };
+    if ('stored' in found) return inspect(found.stored, options);
+    return inspect(found.download.chunks(), options).finally(() => found.download.cancel());
   }
 
   async load(file: string, options: LoadOptions): Promise<Loaded | undefined> {
@@ -95,7 +94,9 @@ export class Repository {
     if ('download' in found) {
       const report = ({ loaded, total }: Progress) =>
         onProgress?.({ file, loaded, total: total ?? found.download.total });
-      return load(found.download.chunks(), { ...options, signal, onProgress: report });
+      return load(found.download.chunks(), { ...options, signal, onProgress: report }).finally(() =>
+        found.download.cancel(),
+      );
     }
     const report = found.reported ? undefined : (progress: Progress) => onProgress?.({ ...progress, file });
     return load(found.stored, { ...options, signal, onProgress: report });
@@ -105,9 +106,9 @@ export class Repository {
     return new IOError(`${this.op}: ${this} has no ${file}${advice && `; ${advice}`}`, { cause: 'not found' });
   }
 
-  /** Once the model has loaded, remembers which optional files it lacks, so that it loads again with no network. */
+  /** Once the model has loaded, remembers which files it has and lacks, so that it loads again with no network. */
   async rememberMissing(): Promise<void> {
-    for (const url of this.missing) await this.cache?.put(missingMarker(url), []);
+    await this.remote?.finish();
   }
 
   toString(): string {
@@ -119,7 +120,6 @@ export class Repository {
   private async locate(source: ModelSource): Promise<void> {
     const { op, options } = this;
     const kind = tagOf(source);
-    this.token = options.token;
     if (kind === 'Blob' || kind === 'File') {
       this.location = { blob: source as Blob, file: (source as File).name || 'the blob' };
       return;
@@ -128,80 +128,37 @@ export class Repository {
       throw new ArgumentError(`${op}: source must be a path, a URL, a Hugging Face id or a Blob, not ${show(source)}`);
     }
     const address = String(source);
-    if (isPath(address) || /^file:/i.test(address)) {
-      // A page's own files are left to the browser's HTTP cache, which notices when they change.
-      this.location = await locatePath(op, isPath(address) ? address : parseUrl(op, address));
-      return;
+    const isOwn = isPath(address) || /^file:/i.test(address);
+    let location: Location;
+    let hub: HubAddress | undefined;
+    if (isOwn) location = await locatePath(op, isPath(address) ? address : parseUrl(op, address));
+    else if (hasScheme(address)) location = urlLocation(parseUrl(op, address));
+    else [location, hub] = hubAddress(op, address, options);
+    this.location = location;
+    this.onHub = hub !== undefined;
+    if (!('url' in location)) return;
+    const token = options.token ?? (hub && environment('HF_TOKEN'));
+    const { signal, onProgress, onCacheError } = options;
+    this.remote = new Remote(op, { token, signal, onProgress, onCacheError }, location.url, location.file, hub);
+    // A page's own files are left to the browser's HTTP cache, which notices when they change.
+    if (!isOwn && options.cache !== false) await this.remote.useCache(options.cache);
+  }
+
+  private checkWanted(file: string): void {
+    this.options.signal?.throwIfAborted();
+    if (file !== this.singleFile && !staysInFolder(file)) {
+      throw new FormatError(`${this.op}: ${this} refers to ${show(file)}, which is outside its folder`);
     }
-    this.onHub = !hasScheme(address);
-    this.location = this.onHub ? hubLocation(op, address, options) : urlLocation(parseUrl(op, address));
-    if (this.onHub) this.token ??= environment('HF_TOKEN');
-    if (options.cache !== false) this.cache = await openCache(op, options.cache);
   }
 
   private async find(file: string, check: Check): Promise<Found | undefined> {
-    const { location, cache } = this;
-    this.options.signal?.throwIfAborted();
-    if ('blob' in location) return { stored: location.blob };
-    if (file !== location.file && !staysInFolder(file)) {
-      throw new FormatError(`${this.op}: ${this} refers to ${show(file)}, which is outside its folder`);
-    }
-    if ('path' in location) {
-      const stored = await findInFolder(location.path, file);
-      return stored ? { stored } : undefined;
-    }
-
-    const url = file === location.file ? location.url : siblingUrl(location.url, file);
-    const cached = await cache?.get(url);
-    if (cached && !(await formatFault(check(cached)))) return { stored: cached };
-    if (await cache?.get(missingMarker(url))) return undefined;
-    const download = await this.request(url);
-    if (!download || !cache) return download && { download };
-    const checkDraft = async (draft: Stored) => {
-      const cause = await formatFault(check(draft));
-      if (cause)
-        throw new FormatError(`${this.op}: the download of ${showUrl(url)} is unusable: ${cause.message}`, { cause });
-    };
-    try {
-      return { stored: await cache.put(url, this.reporting(file, download), checkDraft), reported: true };
-    } finally {
-      download.cancel();
-    }
+    this.checkWanted(file);
+    return this.remote ? this.remote.find(file, check) : this.findAtHand(file);
   }
 
-  /** Gives nothing if the server has no such file. */
-  private async request(url: URL): Promise<Download | undefined> {
-    const download = await Download.start(this.op, url, this.token, this.options.signal);
-    const { status } = download;
-    // For a missing file, object stores answer 403, and single-page apps their index page.
-    const mayBeDisguised = !this.onHub && !this.singleFile && !url.pathname.endsWith('/config.json');
-    if (status === 404 || (mayBeDisguised && (status === 403 || (status === 200 && download.isPage)))) {
-      download.cancel();
-      this.missing.push(url);
-      return undefined;
-    }
-    if (status === 200) return download;
-    const advice =
-      status === 401 || status === 403 ? '; check the name, and for a private or gated model pass { token }' : '';
-    throw new IOError(`${this.op}: cannot download ${showUrl(url)}: the server answered ${status}${advice}`, {
-      cause: status,
-    });
-  }
-
-  private async *reporting(file: string, download: Download): AsyncGenerator<Uint8Array> {
-    let loaded = 0;
-    for await (const chunk of download.chunks()) {
-      loaded += chunk.length;
-      this.options.onProgress?.({ file, loaded, total: download.total });
-      yield chunk;
-    }
-    if (loaded !== download.total) this.options.onProgress?.({ file, loaded, total: loaded });
+  private async findAtHand(file: string): Promise<{ stored: Stored } | undefined> {
+    const { location } = this;
+    const stored = 'path' in location ? await findInFolder(location.path, file) : (location as { blob: Blob }).blob;
+    return stored ? { stored } : undefined;
   }
 }
-
-/** The FormatError of a check, if it has one. */
-const formatFault = (check: Promise<unknown>): Promise<FormatError | undefined> =>
-  check.then(
-    () => undefined,
-    (error) => (error instanceof FormatError ? error : Promise.reject(error)),
-  );

@@ -1,3 +1,6 @@
+import { FormatError } from '../../index.js';
+import { joinBytes, textOf } from '../../support/bytes.js';
+
 /** A whole file at hand: a path in Node, a Blob in a browser. */
 export type Stored = string | Blob;
 
@@ -11,11 +14,24 @@ export interface DownloadCache {
 /** Throws if the file is not what it should be. */
 export type Check = (file: Stored) => Promise<unknown>;
 
+/** The FormatError of a check, if it has one. */
+export const formatFault = (check: Promise<unknown>): Promise<FormatError | undefined> =>
+  check.then(
+    () => undefined,
+    (error) => (error instanceof FormatError ? error : Promise.reject(error)),
+  );
+
+export async function readWhole(chunks: AsyncIterable<Uint8Array>): Promise<string> {
+  const parts = [];
+  for await (const chunk of chunks) parts.push(chunk);
+  return textOf(joinBytes(parts));
+}
+
 /** Where a model's files are. `file` is set if the source named one file and not a folder. */
 export type Location = ({ path: string } | { url: URL }) & { file?: string };
 
 /** A URL names a file if it ends in .gguf, and else a folder. */
-export function urlLocation(url: URL): Location {
+export function urlLocation(url: URL): { url: URL; file?: string } {
   const file = /[^/]*\.gguf$/i.exec(url.pathname)?.[0];
   const folder = new URL(url);
   if (!file && !folder.pathname.endsWith('/')) folder.pathname += '/';
