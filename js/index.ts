@@ -11,7 +11,7 @@ export type { SoftmaxOptions } from './functional/activations.js';
 export { fuse } from './functional/fuse.js';
 export type { SampleOptions, SortOptions } from './functional/indexing.js';
 export type { ClassLossOptions, LossOptions } from './functional/losses.js';
-export type { AttentionOptions, NormOptions, RopeOptions } from './functional/networks.js';
+export type { AttentionOptions, InstanceNormOptions, NormOptions, RopeOptions } from './functional/networks.js';
 export type { Ranked } from './functional/ranked.js';
 export type { CastOption, ReduceOptions, VarianceOptions } from './functional/reductions.js';
 export type {

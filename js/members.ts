@@ -1,5 +1,6 @@
 // Puts the factories on Tensor, and the functions of F on its prototype. Their types are derived from the same tables,
 // so an editor shows each function's comment for the method too.
+import { composed, requireRank } from './functional/compose.js';
 import * as functions from './functional/functions.js';
 import * as ops from './functional/float-ops.js';
 import type { Ranked, RankedAxis } from './functional/ranked.js';
@@ -7,6 +8,7 @@ import { named } from './runtime/signature.js';
 import type { DType, TypedArrayOf } from './tensor/dtype.js';
 import * as factories from './tensor/factories.js';
 import * as methods from './tensor/methods.js';
+import { receiver } from './tensor/operation.js';
 import type { Operand } from './tensor/operation.js';
 import { Tensor } from './tensor/tensor.js';
 
@@ -19,8 +21,13 @@ type AsMethods<Table> = {
     : never;
 };
 
-/** The methods that a mapped type cannot derive: overloaded, generic, or with their arguments in another order. */
+/** What a mapped type cannot derive: getters, and methods that are overloaded, generic or take another order. */
 interface DeclaredMethods {
+  /** A new handle, which the caller owns, on a view of a matrix with its two axes swapped. */
+  readonly T: Tensor;
+  /** A new handle, which the caller owns, on a view with the last two axes swapped. */
+  readonly mT: Tensor;
+
   /** The greatest element. For another operand, see `maximum`. */
   max(): Tensor;
   /** The greatest `{ values, indices }` along `dim`. NaN wins; ties go to the first. */
@@ -78,6 +85,24 @@ function addMember(target: object, key: PropertyKey, value: unknown): void {
   Object.defineProperty(target, key, { value, writable: true, configurable: true });
 }
 
+/** The getter makes a handle, so it too stays out of `for...in`. A program may still use the name for its own ends. */
+function addTranspose(name: string, leastRank: number, mostRank: number): void {
+  const view = composed(name, [receiver], [], (x) => {
+    if (x.ndim > 0) requireRank(x, 'the tensor', leastRank, mostRank);
+    return x.transpose(-Math.min(x.ndim || 1, 2), -1);
+  });
+  Object.defineProperty(Tensor.prototype, name, {
+    get() {
+      // A tool that lists the prototype's members reads each of them.
+      return this === Tensor.prototype ? undefined : view(this);
+    },
+    set(value) {
+      Object.defineProperty(this, name, { value, writable: true, enumerable: true, configurable: true });
+    },
+    configurable: true,
+  });
+}
+
 /** @internal */
 export function installMembers(): void {
   for (const [name, factory] of Object.entries(factories)) addMember(Tensor, name, factory);
@@ -93,5 +118,7 @@ export function installMembers(): void {
     };
     addMember(Tensor.prototype, name, named(name, method));
   }
+  addTranspose('T', 1, 2);
+  addTranspose('mT', 2, Infinity);
   addMember(Tensor.prototype, Symbol.for('nodejs.util.inspect.custom'), Tensor.prototype.toString);
 }

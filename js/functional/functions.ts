@@ -1,5 +1,6 @@
 // The members of `F`: every value that these modules export.
 export * from './activations.js';
+export * from './arrange.js';
 export * from './binary.js';
 export * from './indexing.js';
 export * from './losses.js';
@@ -7,5 +8,6 @@ export * from './networks.js';
 export * from './products.js';
 export * from './reductions.js';
 export * from './shape.js';
+export * from './signals.js';
 export * from './spatial.js';
 export * from './unary.js';

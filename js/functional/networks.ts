@@ -1,14 +1,17 @@
 // Normalization, dropout and attention.
+import { ArgumentError, ShapeError } from '../errors.js';
 import { finite, flag, fraction, integer, integers, positive, real } from '../runtime/parameters.js';
 import type { Dims } from '../runtime/parameters.js';
 import { define } from '../runtime/signature.js';
 import type { Optional } from '../runtime/signature.js';
+import { show } from '../runtime/values.js';
 import { indices } from '../tensor/indices.js';
 import type { Indices } from '../tensor/indices.js';
 import { compute, input, operation, tensor } from '../tensor/operation.js';
 import { random } from '../tensor/random.js';
 import type { RandomOptions } from '../tensor/random.js';
 import type { Tensor } from '../tensor/tensor.js';
+import { composed, requireRank } from './compose.js';
 import { bias } from './weights.js';
 
 /** The options of a normalization. */
@@ -50,6 +53,36 @@ export const batchNorm: (input: Tensor, mean: Tensor, variance: Tensor, ...rest:
   'batchNorm',
   [input, tensor('mean'), tensor('variance')],
   affine,
+);
+
+/** The options of `instanceNorm`. */
+export interface InstanceNormOptions extends NormOptions {
+  /** With `useInputStats: false`, the mean of each channel. */
+  runningMean?: Tensor | null;
+  /** With `useInputStats: false`, the variance of each channel. */
+  runningVar?: Tensor | null;
+  /** Whether each item's own statistics serve; true by default. */
+  useInputStats?: boolean;
+  /** Changes nothing, since running statistics are never written to. */
+  momentum?: number;
+}
+
+/** Brings each channel (axis 1) of each item to mean 0 and variance 1; then scales and shifts. */
+export const instanceNorm: (input: Tensor, ...rest: Affine<InstanceNormOptions>) => Tensor = composed(
+  'instanceNorm',
+  [input],
+  [tensor('runningMean'), tensor('runningVar'), ...affine, flag('useInputStats', true), finite('momentum')],
+  (x, mean, variance, weight, bias, eps, useInputStats) => {
+    requireRank(x, 'input', 2, Infinity);
+    if (!useInputStats && mean && variance) return x.batchNorm(mean, variance, { weight, bias, eps });
+    if (!useInputStats || mean || variance) {
+      throw new ArgumentError('runningMean, runningVar and useInputStats: false go together; neither is updated');
+    }
+    if (x.shape.slice(2).every((size) => size === 1)) {
+      throw new ShapeError(`a channel of input ${show(x.shape)} has only one element`);
+    }
+    return x.groupNorm(x.shape[1] || 1, { weight, bias, eps });
+  },
 );
 
 /** Divides by the norm of order `p` (2) along `dim` (1), or by `eps` (1e-12) if that is greater. */

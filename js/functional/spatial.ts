@@ -46,8 +46,8 @@ export interface InterpolateOptions {
   /** The size of the result. Give this or `scaleFactor`. */
   size?: Sizes;
   scaleFactor?: Sizes;
-  /** `'nearest'` by default. */
-  mode?: 'nearest' | 'bilinear' | 'bicubic';
+  /** `'nearest'` by default. `'linear'` is for one axis, and the other two for two. */
+  mode?: 'nearest' | 'linear' | 'bilinear' | 'bicubic';
   /** Lines up the centres of the corner pixels, not their outer edges. */
   alignCorners?: boolean;
   /** Averages over all that a pixel covers when shrinking. */

@@ -119,7 +119,7 @@ export const QuantizedFormat = enumerators('QuantizedFormat', [
 
 export const IndexKind = enumerators('IndexKind', ['integer', 'range', 'ellipsis', 'newAxis', 'tensor']);
 
-export const Interpolation = enumerators('Interpolation', ['nearest', 'bilinear', 'bicubic']);
+export const Interpolation = enumerators('Interpolation', ['nearest', 'bilinear', 'bicubic', 'linear']);
 
 export const PadMode = enumerators('PadMode', ['constant', 'reflect', 'replicate', 'circular']);
 
@@ -462,6 +462,7 @@ export interface Bindings {
   transpose: Binding<[Passed<'Tensor'> | undefined, number, number], Code<'Tensor'>>;
   tril: Binding<[Passed<'Tensor'> | undefined, number], Code<'Tensor'>>;
   triu: Binding<[Passed<'Tensor'> | undefined, number], Code<'Tensor'>>;
+  unfold: Binding<[Passed<'Tensor'> | undefined, number, number, number], Code<'Tensor'>>;
   uniform: Binding<[List<number>, number, number, Passed<'DType'>, Passed<'Random'>], Code<'Tensor'>>;
   unsqueeze: Binding<[Passed<'Tensor'> | undefined, number], Code<'Tensor'>>;
   var: Binding<[Passed<'Tensor'> | undefined, List<number>, boolean, number], Code<'Tensor'>>;

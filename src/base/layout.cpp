@@ -1,5 +1,7 @@
 #include "base/layout.h"
 
+#include <cstdlib>
+
 #include "base/error.h"
 
 namespace fourlane {
@@ -28,7 +30,13 @@ bool Layout::is_contiguous() const {
 
 bool Layout::has_repeats() const {
   for (int axis = 0; axis < rank(); ++axis) {
-    if (shape[axis] > 1 && strides[axis] == 0) return true;
+    // Each step must pass over all that the axes with smaller steps can reach.
+    int64_t reach = 0;
+    for (int other = 0; other < rank(); ++other) {
+      const int64_t step = std::abs(int64_t{strides[other]});
+      if (other != axis && step <= std::abs(int64_t{strides[axis]})) reach += step * (shape[other] - 1);
+    }
+    if (shape[axis] > 1 && std::abs(strides[axis]) <= reach) return true;
   }
   return false;
 }

@@ -81,6 +81,7 @@ EMSCRIPTEN_BINDINGS(functional) {
   bind("expand", ops::expand);
   bind("narrow", ops::narrow);
   bind("diagonal", ops::diagonal);
+  bind("unfold", ops::unfold);
   bind("split", ops::split);
   bind("splitWithSizes", ops::split_with_sizes);
   bind("chunk", ops::chunk);

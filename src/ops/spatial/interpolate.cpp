@@ -93,10 +93,10 @@ Ref<Taps> antialiased_taps(const Resize& resize, bool is_cubic) {
 Tensor interpolate(const Tensor& input, const Dims& size, std::span<const double> scale_factor, Interpolation mode,
                    bool align_corners, bool antialias) {
   const bool is_nearest = mode == Interpolation::kNearest;
-  require_rank(input, "input", is_nearest ? 3 : 4, is_nearest ? 5 : 4);
-  if (is_nearest && (align_corners || antialias)) {
-    fail(ErrorKind::kArgument, "alignCorners and antialias are only for modes 'bilinear' and 'bicubic'");
-  }
+  const int rank = is_nearest || mode == Interpolation::kLinear ? 3 : 4;
+  require_rank(input, "input", rank, is_nearest ? 5 : rank);
+  if (is_nearest && align_corners) fail(ErrorKind::kArgument, "alignCorners is not for mode 'nearest'");
+  if (rank == 3 && antialias) fail(ErrorKind::kArgument, "antialias is only for modes 'bilinear' and 'bicubic'");
   if (size.empty() == scale_factor.empty()) fail(ErrorKind::kArgument, "give either size or scaleFactor");
   const int axes = input.rank() - 2;
   if (scale_factor.size() > 1 && std::ssize(scale_factor) != axes) {
@@ -125,7 +125,9 @@ Tensor interpolate(const Tensor& input, const Dims& size, std::span<const double
   }
   const bool is_cubic = mode == Interpolation::kBicubic;
   return resample_images(input, [&](int axis) {
-    const Resize resize = resize_of(axis);
+    // The channels of a signal stand where the height would.
+    if (axes == 1 && axis == 0) return Ref<Taps>();
+    const Resize resize = resize_of(axis + axes - 2);
     if (resize.inputs == resize.outputs && (antialias || !is_cubic)) return Ref<Taps>();
     return (antialias ? antialiased_taps : sharp_taps)(resize, is_cubic);
   });

@@ -5,6 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "core/graph.h"
+#include "kernels/positions.h"
 #include "ops/indexing/selection.h"
 #include "ops/tensors/arguments.h"
 #include "ops/tensors/copy.h"
@@ -167,6 +168,32 @@ Tensor diagonal(const Tensor& input, int offset, int dim1, int dim2) {
     layout.offset += static_cast<int>(first_row * input.stride(rows) + first_column * input.stride(columns));
   }
   return view_as(saved::Diagonal{offset, rows, columns}, input, layout);
+}
+
+Tensor unfold(const Tensor& input, int dim, int size, int step) {
+  const int axis = wrap_axis(dim, input.rank());
+  const Tensor source = input.rank() == 0 ? unsqueeze(input, 0) : widened(input);
+  require_between(size, "size", 0, INT32_MAX);
+  require_between(step, "step", 1, INT32_MAX);
+  if (size > source.dim(axis)) fail(ErrorKind::kShape, "size {} is more than dim {} of {}", size, axis, input.shape());
+  if (input.rank() == 0) return slice(source, 0, 0, size, 1);
+  const int windows = checked_size((source.dim(axis) - size) / step + int64_t{1});
+  Layout layout = source.layout();
+  layout.shape[axis] = size;
+  layout.shape.insert(axis, windows);
+  layout.strides.insert(axis, source.stride(axis) * (windows > 1 && source.size() > 0 ? step : 1));
+  element_count(layout.shape);
+  Tensor view = source.view(layout);
+  // The gradient is that of a copy of the same elements.
+  if (is_recording({source})) {
+    const Tensor positions = zeros({windows, size}, DType::kInt32);
+    if (size > 0) kernels::offset_positions(positions.data<int>(), 0, {positions.shape(), {windows > 1 ? step : 0, 1}});
+    view = record(saved::Take{{positions.storage(), positions.shape(), axis, 1}}, view, {source});
+  }
+  Dims order = Dims::iota(view.rank());
+  order.erase(axis + 1);
+  order.push_back(axis + 1);
+  return permute(view, order);
 }
 
 std::vector<Tensor> split(const Tensor& input, int size, int dim) {

@@ -23,6 +23,8 @@ Tensor narrow(const Tensor& input, int dim, int start, int length);
 Tensor slice(const Tensor& input, int axis, int start, int count, int step);
 /// Replaces the two axes by a last one that runs along their diagonal.
 Tensor diagonal(const Tensor& input, int offset, int dim1, int dim2);
+/// Windows of `size`, `step` apart. They take the place of `dim`, and a new last axis runs along each.
+Tensor unfold(const Tensor& input, int dim, int size, int step);
 
 /// Parts of `size`; the last may be shorter.
 std::vector<Tensor> split(const Tensor& input, int size, int dim);

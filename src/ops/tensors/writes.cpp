@@ -36,7 +36,8 @@ void check_write(const Tensor& target, const Tensor& source) {
   if (is_packed(target.dtype()))
     fail(ErrorKind::kDType, "{} tensors are immutable; use to('int8') first", target.dtype());
   if (target.size() > 0 && target.layout().has_repeats()) {
-    fail(ErrorKind::kArgument, "cannot write to an expanded view, whose elements share memory; clone() it first");
+    fail(ErrorKind::kArgument,
+         "cannot write to an expanded view or to windows that overlap, whose elements share memory; clone() it first");
   }
   if (is_recording({target, source})) {
     fail(ErrorKind::kGrad, "writes are not recorded, and the {} requires grad; write inside noGrad()",
