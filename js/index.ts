@@ -5,7 +5,11 @@
  */
 import { installMembers } from './members.js';
 
+export { checkpoint } from './autograd/checkpoint.js';
+export { customGrad } from './autograd/custom.js';
 export { grad, noGrad } from './autograd/grad.js';
+export type { GradOptions } from './autograd/grad.js';
+export { hessian, jacobian } from './autograd/jacobian.js';
 export * from './errors.js';
 export type { SoftmaxOptions } from './functional/activations.js';
 export { fuse } from './functional/fuse.js';
@@ -52,6 +56,7 @@ export type { RandomIntOptions } from './tensor/factories.js';
 export type { FactoryArguments, FactoryOptions } from './tensor/factory.js';
 export type { ImageLike } from './tensor/images.js';
 export type { IndexArray, IndexSpec, Indices, MaskArray } from './tensor/indices.js';
+export type { BackwardOptions, GraphOptions } from './tensor/methods.js';
 export type { Operand, Scalar } from './tensor/operation.js';
 export { Random } from './tensor/random.js';
 export type { RandomOptions } from './tensor/random.js';

@@ -144,7 +144,9 @@ export interface Bindings {
     number
   >;
   adaptiveAvgPool2d: Binding<[Passed<'Tensor'> | undefined, List<number>], Code<'Tensor'>>;
+  addToLeaves: Binding<[Passed<'Traversal'>], number>;
   addressOf: Binding<[Passed<'Tensor'> | undefined], number>;
+  advanceTraversal: Binding<[Passed<'Traversal'>], number>;
   all: Binding<[Passed<'Tensor'> | undefined, List<number>, boolean], Code<'Tensor'>>;
   allclose: Binding<[Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined, number, number, boolean], number>;
   amax: Binding<[Passed<'Tensor'> | undefined, List<number>, boolean], Code<'Tensor'>>;
@@ -169,7 +171,6 @@ export interface Bindings {
     [Passed<'Tensor'> | undefined, List<number>, List<number>, List<number>, boolean, boolean, number | undefined],
     Code<'Tensor'>
   >;
-  backward: Binding<[Passed<'Tensor'> | undefined], number>;
   batchNorm: Binding<
     [
       Passed<'Tensor'> | undefined,
@@ -180,6 +181,11 @@ export interface Bindings {
       number,
     ],
     Code<'Tensor'>
+  >;
+  beginReplay: Binding<[Passed<'Traversal'>, Passed<'Tensor'> | undefined], Code<'Traversal'>>;
+  beginTraversal: Binding<
+    [Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined, List<Passed<'Tensor'>>, boolean, boolean],
+    Code<'Traversal'>
   >;
   beginWrite: Binding<[Passed<'Tensor'> | undefined], number>;
   bigint: Binding<[bigint], Code<'Tensor'>>;
@@ -256,6 +262,7 @@ export interface Bindings {
   elementCount: Binding<[List<number>], number>;
   embedding: Binding<[Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined], Code<'Tensor'>>;
   empty: Binding<[List<number>, Passed<'DType'>], Code<'Tensor'>>;
+  endReplay: Binding<[Passed<'Traversal'>, Passed<'Traversal'>], number>;
   errorKind: Binding<[], Code<'ErrorKind'>>;
   errorMessage: Binding<[], number>;
   evaluate: Binding<[Passed<'Elementwise'>, number, number, number], number>;
@@ -267,10 +274,12 @@ export interface Bindings {
   flatten: Binding<[Passed<'Tensor'> | undefined, number, number], Code<'Tensor'>>;
   flip: Binding<[Passed<'Tensor'> | undefined, List<number>], Code<'Tensor'>>;
   foldExtreme: Binding<[Passed<'Elementwise'>, Passed<'Tensor'> | undefined], Code<'Tensor'>>;
+  freeGraph: Binding<[Passed<'Traversal'>], number>;
   full: Binding<[List<number>, number, Passed<'DType'>], Code<'Tensor'>>;
   gather: Binding<[Passed<'Tensor'> | undefined, number, Passed<'Tensor'> | undefined], Code<'Tensor'>>;
+  giveGradient: Binding<[Passed<'Traversal'>, number, Passed<'Tensor'> | undefined], number>;
   gradientOf: Binding<[Passed<'Tensor'> | undefined], Code<'Tensor'>>;
-  gradients: Binding<[Passed<'Tensor'> | undefined, List<Passed<'Tensor'>>], Code<'Tensors'>>;
+  gradientsOf: Binding<[Passed<'Traversal'>, List<Passed<'Tensor'>>], Code<'Tensors'>>;
   groupNorm: Binding<
     [Passed<'Tensor'> | undefined, number, Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined, number],
     Code<'Tensor'>
@@ -320,6 +329,7 @@ export interface Bindings {
   mseLoss: Binding<[Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined, Passed<'Reduction'>], Code<'Tensor'>>;
   multinomial: Binding<[Passed<'Tensor'> | undefined, number, boolean, Passed<'Random'>], Code<'Tensor'>>;
   narrow: Binding<[Passed<'Tensor'> | undefined, number, number, number], Code<'Tensor'>>;
+  needsGradient: Binding<[Passed<'Traversal'>, number], number>;
   nextFloat: Binding<[Passed<'Random'>], number>;
   nextGaussian: Binding<[Passed<'Random'>], number>;
   nextHandle: Binding<[number], number>;
@@ -334,6 +344,7 @@ export interface Bindings {
     ],
     Code<'Tensor'>
   >;
+  nodeCount: Binding<[], number>;
   nonzero: Binding<[Passed<'Tensor'> | undefined], Code<'Tensor'>>;
   norm: Binding<[Passed<'Tensor'> | undefined, number, List<number>, boolean], Code<'Tensor'>>;
   normalize: Binding<[Passed<'Tensor'> | undefined, number, number, number], Code<'Tensor'>>;
@@ -344,6 +355,7 @@ export interface Bindings {
     [Passed<'Tensor'> | undefined, List<number>, List<number>, Passed<'PadMode'>, Passed<'Tensor'> | undefined],
     Code<'Tensor'>
   >;
+  pausedValues: Binding<[Passed<'Traversal'>, number], Code<'Tensors'>>;
   peakBytes: Binding<[], number>;
   permute: Binding<[Passed<'Tensor'> | undefined, List<number>], Code<'Tensor'>>;
   prelu: Binding<[Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined], Code<'Tensor'>>;
@@ -369,6 +381,8 @@ export interface Bindings {
   randn: Binding<[List<number>, number, number, Passed<'DType'>, Passed<'Random'>], Code<'Tensor'>>;
   randomInt: Binding<[List<number>, bigint, bigint, Passed<'DType'>, Passed<'Random'>], Code<'Tensor'>>;
   randperm: Binding<[number, Passed<'DType'>, Passed<'Random'>], Code<'Tensor'>>;
+  recordCheckpoint: Binding<[Passed<'Tensor'> | undefined, List<Passed<'Tensor'>>, number, number], Code<'Tensor'>>;
+  recordCustom: Binding<[Passed<'Tensor'> | undefined, List<Passed<'Tensor'>>, number], Code<'Tensor'>>;
   release: Binding<[number], number>;
   requiresGrad: Binding<[Passed<'Tensor'> | undefined], number>;
   reserveArguments: Binding<[number], number>;
@@ -455,6 +469,7 @@ export interface Bindings {
   stack: Binding<[List<Passed<'Tensor'>>, number], Code<'Tensor'>>;
   std: Binding<[Passed<'Tensor'> | undefined, List<number>, boolean, number], Code<'Tensor'>>;
   sum: Binding<[Passed<'Tensor'> | undefined, List<number>, boolean, Passed<'DType'> | undefined], Code<'Tensor'>>;
+  takeDeadClosure: Binding<[], number>;
   takeFailure: Binding<[], number>;
   tile: Binding<[Passed<'Tensor'> | undefined, List<number>], Code<'Tensor'>>;
   to: Binding<[Passed<'Tensor'> | undefined, Passed<'DType'>], Code<'Tensor'>>;

@@ -8,9 +8,18 @@ import { Owned } from './owned.js';
 let releaseInCore: Core['release'];
 onAttach(() => (releaseInCore = core.release));
 
+/** @internal The functions that graph nodes stand for, by the key that the core knows. */
+export const closures = new Map<number, unknown>();
+
+/** @internal Lets go of those whose nodes have died. Due after whatever may free a node. */
+export function sweepClosures(): void {
+  while (closures.size > 0 && closures.delete(core.takeDeadClosure()));
+}
+
 function release(handle: number): void {
   if (tracksLeaks) forgetOrigin(handle);
   releaseInCore(handle);
+  sweepClosures();
 }
 
 /** @internal How many handles the garbage collector has found undeleted. */

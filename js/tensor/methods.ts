@@ -2,10 +2,12 @@
 import { ArgumentError, ShapeError } from '../errors.js';
 import { restricted } from '../runtime/core.js';
 import type { Restriction } from '../runtime/core.js';
+import { sweepClosures } from '../runtime/handle.js';
 import { invoke, query, Temporary } from '../runtime/invoke.js';
-import { callback, integers, kind } from '../runtime/parameters.js';
+import { callback, flag, integers, kind } from '../runtime/parameters.js';
 import { requireSynchronous } from '../runtime/scope.js';
 import { define } from '../runtime/signature.js';
+import type { Optional } from '../runtime/signature.js';
 import { isList, show } from '../runtime/values.js';
 import { nest, plainArray, requirePlainFit } from './arrays.js';
 import { dtype, DTYPES } from './dtype.js';
@@ -15,13 +17,14 @@ import { imageOf } from './images.js';
 import type { ImageLike } from './images.js';
 import { specs } from './indices.js';
 import type { IndexSpec } from './indices.js';
-import { operand, operation, receiver } from './operation.js';
+import { operand, operation, receiver, tensor } from './operation.js';
 import type { Operand } from './operation.js';
 import { format } from './printing.js';
 import { stage, upload } from './staging.js';
 import type { TensorData } from './staging.js';
 import { adopt, describe } from './tensor.js';
 import type { Tensor } from './tensor.js';
+import { differentiate } from './traversal.js';
 
 /** The only element, as a number. An int64 beyond 2^53 throws. */
 export const item: (tensor: Tensor) => number = define('item', [receiver], [], (tensor) => {
@@ -184,10 +187,29 @@ export const contiguous: (tensor: Tensor) => Tensor = operation('contiguous', [r
 /** A view that no gradient flows through. */
 export const detach: (tensor: Tensor) => Tensor = operation('detach', [receiver]);
 
-/** Adds this one-element loss's gradient to each tensor with `requiresGrad` that it came from, and frees the graph. */
-export const backward: (tensor: Tensor) => void = define('backward', [receiver], [], (loss) => {
-  invoke('backward', 'backward', [loss]);
-});
+/** The options of `backward` and `grad` that concern the graph. */
+export interface GraphOptions {
+  /** Records the backward pass, so that the gradients can be differentiated. */
+  createGraph?: boolean;
+  /** Keeps the graph for another pass. By default it is `createGraph`. */
+  retainGraph?: boolean;
+}
+
+/** The options of `backward`. */
+export interface BackwardOptions extends GraphOptions {
+  /** The gradient of the tensor itself, in its shape. Without it, the tensor must have one element. */
+  gradient?: Tensor;
+}
+
+/** Adds this loss's gradient to each tensor with `requiresGrad` that it came from, and frees the graph. */
+export const backward: (tensor: Tensor, ...options: Optional<Tensor, BackwardOptions>) => void = define(
+  'backward',
+  [receiver],
+  [tensor('gradient'), flag('createGraph', false), flag('retainGraph')],
+  (output, seed, createGraph, retainGraph) => {
+    differentiate('backward', output, seed, undefined, createGraph, retainGraph);
+  },
+);
 
 /** A new handle on the gradient that `backward` has summed up, or null if there is none. */
 export const grad: (tensor: Tensor) => Tensor | null = define('grad', [receiver], [], (tensor) => {
@@ -198,4 +220,5 @@ export const grad: (tensor: Tensor) => Tensor | null = define('grad', [receiver]
 /** Drops the gradient, so that the next `backward` starts afresh. */
 export const zeroGrad: (tensor: Tensor) => void = define('zeroGrad', [receiver], [], (tensor) => {
   invoke('zeroGrad', 'zeroGrad', [tensor]);
+  sweepClosures();
 });

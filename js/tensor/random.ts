@@ -1,3 +1,4 @@
+import { GradError } from '../errors.js';
 import { core, requireCalls, viewOf } from '../runtime/core.js';
 import { query } from '../runtime/invoke.js';
 import { guarded, kind, refuse } from '../runtime/parameters.js';
@@ -25,6 +26,13 @@ const bound = guarded<number>('an integer from 1 up', (value) => Number.isSafeIn
 /** The stream whose state is in the core's one slot. It stays there until another is used. */
 let loaded: Random | undefined;
 let isRandom: (value: unknown) => boolean;
+let stateOf: (stream: Random) => Uint8Array;
+let restore: (stream: Random, state: Uint8Array) => void;
+
+/** @internal Where each stream stood when a function first drew from it. */
+export type Draws = Map<Random, Uint8Array>;
+const beingNoted: Draws[] = [];
+let isRepeating = false;
 
 /**
  * A stream of random numbers (xoshiro256**), not fit for secrets. A seed gives the same stream on every build, thread
@@ -36,6 +44,8 @@ export class Random {
 
   static {
     isRandom = (value) => typeof value === 'object' && value !== null && #state in value;
+    stateOf = (stream) => stream.#load().slice();
+    restore = (stream, state) => stream.#load().set(state);
   }
 
   /** Without a seed, the stream differs from run to run. */
@@ -104,19 +114,52 @@ export class Random {
 
   /** @internal Puts its state where the binding will find it. */
   toWire(): Code<'Random'> {
-    if (loaded === this) return IN_SLOT;
+    for (const draws of beingNoted) if (!draws.has(this)) draws.set(this, stateOf(this));
+    if (loaded !== this) this.#load();
+    return IN_SLOT;
+  }
 
+  /** Returns the slot, with its state in it. */
+  #load(): Uint8Array {
     const slot = viewOf(Uint8Array, core.currentStream(), STATE_BYTES);
+    if (loaded === this) return slot;
+    if (isRepeating && !this.#state && this.#seed === undefined) {
+      throw new GradError('checkpoint: fn makes a Random without a seed, so it cannot be repeated');
+    }
     if (loaded) loaded.#state = slot.slice();
     if (this.#state) slot.set(this.#state);
     else core.seedStream(this.#seed ?? crypto.getRandomValues(new BigInt64Array(1))[0]);
     // eslint-disable-next-line @typescript-eslint/no-this-alias
     loaded = this;
-    return IN_SLOT;
+    return slot;
   }
 }
 
 const defaultStream = new Random();
+
+/** @internal Runs `fn`, and fills `draws`. */
+export function noteDraws<T>(draws: Draws, fn: () => T): T {
+  beingNoted.push(draws);
+  try {
+    return fn();
+  } finally {
+    beingNoted.pop();
+  }
+}
+
+/** @internal Runs `fn` on the numbers that it drew before, and leaves the streams where they are now. */
+export function repeatDraws<T>(draws: Draws, fn: () => T): T {
+  const present = Array.from(draws.keys(), (stream) => [stream, stateOf(stream)] as const);
+  const wasRepeating = isRepeating;
+  for (const [stream, state] of draws) restore(stream, state);
+  isRepeating = true;
+  try {
+    return fn();
+  } finally {
+    isRepeating = wasRepeating;
+    for (const [stream, state] of present) restore(stream, state);
+  }
+}
 
 /** The option of whatever draws random numbers. */
 export interface RandomOptions {

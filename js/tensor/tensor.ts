@@ -1,7 +1,7 @@
 import { ArgumentError } from '../errors.js';
 import type { TensorFactories, TensorMethods } from '../members.js';
 import { requireQueries, viewOf } from '../runtime/core.js';
-import { Handle } from '../runtime/handle.js';
+import { Handle, sweepClosures } from '../runtime/handle.js';
 import { invoke, query } from '../runtime/invoke.js';
 import { flag, MAX_RANK, refuse } from '../runtime/parameters.js';
 import type { Wired } from '../runtime/wire.js';
@@ -121,6 +121,7 @@ export class Tensor extends Base {
   set requiresGrad(value: boolean) {
     describe('requiresGrad', this);
     invoke('requiresGrad', 'setRequiresGrad', [this, flag.parse(value, 'requiresGrad', 'the value')]);
+    sweepClosures();
   }
 
   /** Arithmetic and comparison by JavaScript's operators throw. They would give NaN or false for `loss < 0.1`. */

@@ -3,6 +3,7 @@
 
 #include "autograd/formula.h"
 #include "autograd/rules.h"
+#include "core/elementwise_reads.h"
 #include "ops/tensors/copy.h"
 #include "ops/tensors/views.h"
 
@@ -112,6 +113,17 @@ constexpr auto kRules = std::to_array<Rule>({
     {kPreluBack, {0, where(a > 0, 0, g)}},
 });
 // clang-format on
+
+consteval bool reads_only_what_is_saved() {
+  for (const Rule& rule : kRules) {
+    for (int operand = 0; operand < kernels::kMaxOperands; ++operand) {
+      const unsigned slots = rule.gradients[operand].slots() >> (kGradSlot + 1);
+      if ((slots & ~elementwise_reads(rule.op, operand)) != 0) return false;
+    }
+  }
+  return true;
+}
+static_assert(reads_only_what_is_saved(), "a formula uses a value that core/elementwise_reads.h leaves out");
 
 /// Their gradient is zero, as is that of every test, which `Ops` records because its result is a float.
 constexpr std::array kStepFunctions{kSign,      kFloor,       kCeil,        kRound, kTrunc,

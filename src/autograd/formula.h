@@ -32,7 +32,14 @@ class Formula {
     return formula;
   }
 
-  [[nodiscard]] bool defined() const { return term_count_ > 0; }
+  [[nodiscard]] constexpr bool defined() const { return term_count_ > 0; }
+
+  /// A bit for each slot that it uses.
+  [[nodiscard]] constexpr unsigned slots() const {
+    unsigned bits = 0;
+    for (const Term& term : terms_) bits |= term.kind == Kind::kVariable ? 1U << term.code : 0;
+    return bits;
+  }
 
   /// Asks once for each variable that the formula uses, and for no other.
   [[nodiscard]] Tensor evaluate(FunctionRef<Tensor(int slot)> value_of) const;

@@ -1,6 +1,7 @@
 #include "autograd/rules.h"
 
-#include <array>
+#include <algorithm>
+#include <cstdlib>
 
 #include "autograd/formula.h"
 #include "ops/elementwise/elementwise.h"
@@ -11,6 +12,7 @@
 #include "ops/spatial/resample.h"
 #include "ops/tensors/arguments.h"
 #include "ops/tensors/copy.h"
+#include "ops/tensors/rearrange.h"
 #include "ops/tensors/views.h"
 
 // Each formula here is called with its variables in the order g, a, b, c.
@@ -22,14 +24,54 @@ using namespace variables;
 
 constexpr bool kKeepDim = true;
 
+Dims inverse_of(const Dims& order) {
+  Dims inverse = order;
+  for (int axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = axis;
+  return inverse;
+}
+
 Tensor reversed(const Tensor& input, int axis) {
   return ops::slice(input, axis, input.dim(axis) - 1, input.dim(axis), -1);
 }
 
 Tensor sums_to_end(const Tensor& input, int axis) { return reversed(ops::cumsum(reversed(input, axis), axis), axis); }
 
-/// In place, so that n slices of a tensor cost no more than the tensor.
-void add_into(const Tensor& part, const Tensor& gradient) { ops::copy_into(part, part + gradient); }
+/// Moves the values of `axis` `count` places up, or down if that is negative, and fills the gap.
+Tensor shifted(const Tensor& input, int axis, int count, double fill) {
+  Shape gap = input.shape();
+  gap[axis] = std::abs(count);
+  const Tensor filler = ops::expand(ops::full({}, fill, input.dtype()), gap);
+  const Tensor kept = ops::narrow(input, axis, std::max(-count, 0), input.dim(axis) - gap[axis]);
+  return count > 0 ? ops::cat({filler, kept}, axis) : ops::cat({kept, filler}, axis);
+}
+
+/// The product of the factors before each.
+Tensor products_before(const Tensor& input, int axis) { return ops::cumprod(shifted(input, axis, 1, 1), axis); }
+
+// The next two divide by nothing and choose nothing, so all their derivatives hold at zeros too.
+
+Tensor products_of_others(const Tensor& input, const Dims& dims) {
+  const Dims kept = AxisSet::of(dims, input.rank()).reduce(Dims::iota(input.rank()), false);
+  Dims order = kept;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (std::ranges::find(kept, axis) == kept.end()) order.push_back(axis);
+  }
+  const Tensor moved = ops::permute(input, order);
+  const Tensor rows = ops::reshape(moved, {element_count(moved.shape().slice(0, kept.size())), -1});
+  const Tensor others = products_before(rows, 1) * reversed(products_before(reversed(rows, 1), 1), 1);
+  return ops::permute(ops::reshape(others, moved.shape()), inverse_of(order));
+}
+
+/// Solves s[i] = grad[i] + input[i + 1] * s[i + 1], doubling its reach in each round.
+Tensor weighted_sums_to_end(const Tensor& grad, const Tensor& input, int axis) {
+  Tensor sums = grad;
+  Tensor weights = shifted(input, axis, -1, 0);
+  for (int reach = 1; reach < input.dim(axis); reach *= 2) {
+    sums = sums + weights * shifted(sums, axis, -reach, 0);
+    weights = weights * shifted(weights, axis, -reach, 0);
+  }
+  return sums;
+}
 
 }  // namespace
 
@@ -43,18 +85,19 @@ void pass_back(const saved::Reshape& /*op*/, const Step& step) {
 }
 
 void pass_back(const saved::Permute& op, const Step& step) {
-  const Dims& order = op.order;
-  Dims inverse = order;
-  for (int axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = axis;
-  step.give(0, ops::permute(step.grad, inverse));
+  step.give(0, ops::permute(step.grad, inverse_of(op.order)));
 }
 
-void pass_back(const saved::Slice& op, const Step& step) {
-  add_into(ops::slice(step.total_of(0), op.axis, op.start, step.grad.dim(op.axis), op.step), step.grad);
-}
+void pass_back(const saved::Slice& /*op*/, const Step& step) { step.give_through_view(); }
 
-void pass_back(const saved::Diagonal& op, const Step& step) {
-  add_into(ops::diagonal(step.total_of(0), op.offset, op.row_axis, op.column_axis), step.grad);
+void pass_back(const saved::Diagonal& /*op*/, const Step& step) { step.give_through_view(); }
+
+void pass_back(const saved::Region& /*op*/, const Step& step) { step.give_through_view(); }
+
+void pass_back(const saved::AddToRegion& op, const Step& step) {
+  const Tensor grad = ops::contiguous(step.grad);
+  step.give(0, grad);
+  step.give(1, record(saved::Region{op.layout}, region_of(grad, op.layout), {grad}));
 }
 
 void pass_back(const saved::Cat& op, const Step& step) {
@@ -68,8 +111,8 @@ void pass_back(const saved::Cat& op, const Step& step) {
 }
 
 void pass_back(const saved::Take& op, const Step& step) {
-  const Tensor zeros = ops::expand(ops::zeros({}, step.grad.dtype()), step.input_shape(0));
-  step.give(0, ops::put_add(zeros, ops::Selection::of(op.picked), step.grad));
+  Tensor& total = step.recorded_total_of(0);
+  total = ops::put_add_into(total, ops::Selection::of(op.picked), step.grad);
 }
 
 void pass_back(const saved::Put& op, const Step& step) {
@@ -92,6 +135,10 @@ void pass_back(const saved::Sum& /*op*/, const Step& step) {
 void pass_back(const saved::Prod& op, const Step& step) {
   const Dims& dims = op.dims;
   const Tensor input = ops::computable(step.input(0));
+  if (grad_enabled() && input.size() > 0) {
+    step.give(0, step.grad * products_of_others(input, dims));
+    return;
+  }
   const Tensor is_zero = ops::apply(kEq, input, 0);
   const Tensor factors = input + is_zero;
   const Tensor another_is_zero = ops::apply(kGt, ops::sum(is_zero, dims, kKeepDim), is_zero);
@@ -113,6 +160,11 @@ void pass_back(const saved::Cumsum& op, const Step& step) { step.give(0, sums_to
 void pass_back(const saved::Cumprod& op, const Step& step) {
   const int axis = op.axis;
   const Tensor input = step.input(0);
+  if (grad_enabled()) {
+    const Tensor factors = ops::computable(input);
+    step.give(0, products_before(factors, axis) * weighted_sums_to_end(step.grad, factors, axis));
+    return;
+  }
   const Tensor is_zero = ops::apply(kEq, input, 0);
   const Tensor zeros_so_far = ops::cumsum(is_zero, axis);
   const Tensor is_first_zero = ops::apply(kEq, zeros_so_far * is_zero, 1);

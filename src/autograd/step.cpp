@@ -1,5 +1,8 @@
 #include "autograd/step.h"
 
+#include <array>
+#include <variant>
+
 #include "ops/elementwise/elementwise.h"
 #include "ops/reductions/reduce.h"
 #include "ops/tensors/copy.h"
@@ -8,13 +11,15 @@
 namespace fourlane::autograd {
 namespace {
 
-Tensor restore(const SavedValue& saved) {
+Tensor restore(const SavedValue& saved, const Ref<Node>& node) {
   if (!saved.storage) return {};
   if (saved.storage->write_count() != saved.write_count) {
     fail(ErrorKind::kGrad, "a {} tensor of shape {} was written to after the graph saved it", saved.dtype,
          saved.layout.shape);
   }
-  return {saved.storage, saved.layout, saved.dtype};
+  Tensor tensor(saved.storage, saved.layout, saved.dtype);
+  if (grad_enabled()) tensor.set_node(node);
+  return tensor;
 }
 
 /// Undoes a broadcast from `shape`.
@@ -28,15 +33,68 @@ Tensor sum_to(const Tensor& gradient, const Shape& shape) {
   return ops::reshape(axes.empty() ? gradient : ops::sum(gradient, axes), shape);
 }
 
+Shape without_ones(const Shape& shape) {
+  Shape rest;
+  for (const int size : shape) {
+    if (size != 1) rest.push_back(size);
+  }
+  return rest;
+}
+
+/// Whether `node` views its input in a way that suits any strides.
+bool is_view(const Node& node) {
+  if (std::holds_alternative<saved::Reshape>(node.op)) {
+    return without_ones(node.output.layout.shape) == without_ones(node.inputs[0].value.layout.shape);
+  }
+  return std::holds_alternative<saved::Slice>(node.op) || std::holds_alternative<saved::Permute>(node.op) ||
+         std::holds_alternative<saved::Diagonal>(node.op);
+}
+
+/// As ':' makes one.
+bool is_whole_slice(const Node& node) {
+  const auto* const slice = std::get_if<saved::Slice>(&node.op);
+  return slice != nullptr && slice->step == 1 && node.output.layout.shape == node.inputs[0].value.layout.shape;
+}
+
+/// Takes of `input` the view that `node` took of its own.
+Tensor same_view(const Node& node, const Tensor& input) {
+  const Shape& shape = node.output.layout.shape;
+  if (const auto* op = std::get_if<saved::Slice>(&node.op)) {
+    return ops::slice(input, op->axis, op->start, shape[op->axis], op->step);
+  }
+  if (const auto* op = std::get_if<saved::Diagonal>(&node.op)) {
+    return ops::diagonal(input, op->offset, op->row_axis, op->column_axis);
+  }
+  if (const auto* op = std::get_if<saved::Permute>(&node.op)) return ops::permute(input, op->order);
+  if (const auto* op = std::get_if<saved::Region>(&node.op)) return region_of(input, op->layout);
+  return ops::reshape(input, shape);
+}
+
+Tensor& exclusive_total(Visit& visit) {
+  const SavedValue& output = visit.node->output;
+  if (!visit.gradient.defined()) visit.gradient = ops::zeros(output.layout.shape, traits(output.dtype).compute);
+  make_exclusive(visit.gradient);
+  return visit.gradient;
+}
+
 }  // namespace
+
+Tensor region_of(const Tensor& whole, Layout layout) {
+  layout.offset += whole.layout().offset;
+  return whole.view(layout);
+}
+
+void refuse_create_graph(const char* what) {
+  if (grad_enabled()) fail(ErrorKind::kGrad, "createGraph: the gradient of {} cannot be differentiated", what);
+}
 
 void make_exclusive(Tensor& tensor) {
   if (tensor.storage()->is_shared() || !tensor.is_contiguous()) tensor = ops::clone(tensor);
 }
 
-Tensor Step::input(int index) const { return restore(node_.inputs[index].value); }
+Tensor Step::input(int index) const { return restore(node_.inputs[index].value, node_.inputs[index].node); }
 
-Tensor Step::output() const { return restore(node_.output); }
+Tensor Step::output() const { return restore(node_.output, Ref<Node>(&node_)); }
 
 bool Step::needs(int index) const { return node_.inputs[index].node && visit_of(index).is_needed(); }
 
@@ -47,11 +105,38 @@ void Step::give(int index, const Tensor& gradient) const {
   visit.gradient = visit.gradient.defined() ? visit.gradient + part : part;
 }
 
+void Step::give_through_view() const {
+  if (is_whole_slice(node_)) {
+    give(0, grad);
+    return;
+  }
+  // A view that is taken anew for each part would get a gradient of its full size each time, so it is passed over.
+  std::array<const Node*, 2 * size_t{kMaxRank}> views{&node_};
+  size_t count = 1;
+  Visit* owner = &visit_of(0);
+  const bool needs_contiguous = std::holds_alternative<saved::Region>(node_.op);
+  while (!needs_contiguous && count < views.size() && !owner->is_wanted && is_view(*owner->node)) {
+    views[count++] = owner->node.get();
+    owner = &first_input_of(*owner->node);
+  }
+  Tensor& total = exclusive_total(*owner);
+  Tensor part = total.detached();
+  while (count > 0) part = same_view(*views[--count], part);
+  ops::copy_into(part, part + grad.detached());
+  Layout layout = part.layout();
+  layout.offset -= total.layout().offset;
+  total = record(saved::AddToRegion{layout}, total.detached(), {total, grad});
+}
+
 const Tensor& Step::total_of(int index) const {
-  Tensor& total = visit_of(index).gradient;
-  if (!total.defined()) total = ops::zeros(input_shape(index), grad.dtype());
-  make_exclusive(total);
-  return total;
+  refuse_create_graph("an op");
+  return recorded_total_of(index);
+}
+
+Tensor& Step::recorded_total_of(int index) const {
+  Visit* owner = &visit_of(index);
+  while (!owner->is_wanted && is_whole_slice(*owner->node)) owner = &first_input_of(*owner->node);
+  return exclusive_total(*owner);
 }
 
 }  // namespace fourlane::autograd

@@ -10,8 +10,10 @@ namespace fourlane::autograd {
 /// What one traversal knows of a node.
 struct Visit {
   Ref<Node> node;
-  Tensor gradient;  ///< The sum so far. That of a half tensor stays in float32 until it is handed out.
+  Tensor
+      gradient;  ///< The sum so far, undefined for zero. That of a half tensor stays in float32 until it is handed out.
   size_t inputs_seen = 0;
+  size_t outer_place = 0;  ///< The node's `visit` before this one.
   bool is_wanted = false;  ///< The caller asked for its gradient.
   bool passes_on = false;  ///< It leads to a node that is wanted.
 
@@ -21,10 +23,16 @@ struct Visit {
 /// Copies `tensor` unless it is contiguous and the only user of its storage, as a fresh result is.
 void make_exclusive(Tensor& tensor);
 
+/// The view that a saved::Region describes, outside any graph.
+Tensor region_of(const Tensor& whole, Layout layout);
+
+/// For a rule that has no recorded form: throws if its result is to be differentiated. `what` names the op.
+void refuse_create_graph(const char* what);
+
 /// What a gradient rule sees of its node. The rule gives a gradient to every input that needs one.
 class Step {
  public:
-  Step(const Node& node, const Tensor& grad, std::span<Visit> visits) : grad(grad), node_(node), visits_(visits) {}
+  Step(Node& node, const Tensor& grad, std::span<Visit> visits) : grad(grad), node_(node), visits_(visits) {}
 
   const Tensor& grad;  ///< Of the output, in its shape.
 
@@ -32,6 +40,7 @@ class Step {
   [[nodiscard]] const Shape& input_shape(int index) const { return node_.inputs[index].value.layout.shape; }
 
   /// A saved value; undefined for an input that was left out. They throw if it has been written to since.
+  /// It has its node while grad_enabled().
   [[nodiscard]] Tensor input(int index) const;
   [[nodiscard]] Tensor output() const;
 
@@ -40,13 +49,19 @@ class Step {
   /// Adds to an input's gradient, if it needs one. It sums over the axes that the input was broadcast along, and casts.
   void give(int index, const Tensor& gradient) const;
 
-  /// The gradient of an input so far, for a rule that adds to a small part of it in place.
+  /// The whole rule of a view of part of a tensor. It takes time for that part alone, also in a view of a view.
+  void give_through_view() const;
+
+  /// The gradient of an input so far, for a rule that adds to it in place. It throws while grad_enabled().
   [[nodiscard]] const Tensor& total_of(int index) const;
+  /// The same, for a rule that records its write and stores the result here.
+  [[nodiscard]] Tensor& recorded_total_of(int index) const;
 
  private:
   [[nodiscard]] Visit& visit_of(int index) const { return visits_[node_.inputs[index].node->visit]; }
+  [[nodiscard]] Visit& first_input_of(const Node& node) const { return visits_[node.inputs[0].node->visit]; }
 
-  const Node& node_;
+  Node& node_;
   std::span<Visit> visits_;
 };
 

@@ -1,10 +1,24 @@
-#include "autograd/backward.h"
+#include "autograd/closure.h"
 #include "autograd/leaf.h"
 #include "autograd/optimizers.h"
+#include "autograd/traversal.h"
 #include "bindings/bind.h"
 
 namespace fourlane::bindings {
 namespace {
+
+using autograd::Traversal;
+
+Ref<Traversal> begin_traversal(const Tensor& output, const Tensor& seed, std::span<const TensorRef> inputs,
+                               bool to_leaves, bool creates_graph) {
+  Ref<Traversal> traversal(new Traversal(output, seed, creates_graph));
+  if (to_leaves) {
+    traversal->want_leaves();
+  } else {
+    traversal->want(inputs);
+  }
+  return traversal;
+}
 
 /// Returns the mode that it replaces.
 bool exchange_grad_enabled(bool enabled) {
@@ -32,8 +46,24 @@ EMSCRIPTEN_BINDINGS(autograd) {
   bind("isRecorded", autograd::is_recorded);
   bind("gradientOf", autograd::gradient_of);
   bind("zeroGrad", autograd::zero_grad);
-  bind("backward", autograd::backward);
-  bind("gradients", autograd::gradients);
+  bind("beginTraversal", begin_traversal);
+  bind("advanceTraversal", +[](Traversal& traversal) { return traversal.advance(); });
+  bind("addToLeaves", +[](Traversal& traversal) { traversal.add_to_leaves(); });
+  bind(
+      "gradientsOf",
+      +[](Traversal& traversal, std::span<const TensorRef> inputs) { return traversal.results(inputs); });
+  bind("freeGraph", +[](Traversal& traversal) { traversal.free_graph(); });
+  bind("pausedValues", +[](Traversal& traversal, int count) { return traversal.paused_values(count); });
+  bind("needsGradient", +[](Traversal& traversal, int index) { return traversal.paused_step().needs(index); });
+  bind(
+      "giveGradient",
+      +[](Traversal& traversal, int index, const Tensor& gradient) { traversal.give(index, gradient); });
+  bind("beginReplay", +[](Traversal& traversal, const Tensor& output) { return traversal.begin_replay(output); });
+  bind("endReplay", +[](Traversal& traversal, Traversal& replay) { traversal.end_replay(replay); });
+  bind("recordCustom", autograd::record_custom);
+  bind("recordCheckpoint", autograd::record_checkpoint);
+  bind("nodeCount", +[] { return static_cast<double>(node_count()); });
+  bind("takeDeadClosure", autograd::Closure::take_dead);
   bind("exchangeGradEnabled", exchange_grad_enabled);
   bind("checkStep", autograd::check_step);
   bind("scaleGradient", autograd::scale_gradient);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <variant>
 
+#include "base/layout.h"
 #include "base/ref.h"
 #include "base/shape.h"
 #include "core/storage.h"
@@ -14,6 +15,10 @@ namespace ops {
 class OpaqueWeight;
 struct Taps;
 }  // namespace ops
+
+namespace autograd {
+class Closure;
+}
 
 /// Which tensors an op's gradient rule reads. An op that has no `kSaves` saves none.
 enum class Saves : uint8_t { kNothing, kInputs, kOutput, kAll };
@@ -27,6 +32,12 @@ namespace saved {
 struct Leaf {};
 /// What a node becomes once its graph is freed.
 struct Freed {};
+/// (): a gradient that depends on nothing, and can be differentiated all the same.
+struct Constant {};
+/// (inputs...), with a rule that the caller of the traversal runs.
+struct Custom { static constexpr Saves kSaves = Saves::kAll; Ref<autograd::Closure> rule; };
+/// (arguments..., whatever else the function read), of a function that the caller of the traversal runs again.
+struct Checkpoint { static constexpr Saves kSaves = Saves::kInputs; Ref<autograd::Closure> function; };
 
 /// (x): a cast, a copy or a broadcast.
 struct Identity {};
@@ -38,6 +49,10 @@ struct Permute { Dims order; };
 struct Slice { int axis, start, step; };
 /// (x)
 struct Diagonal { int offset, row_axis, column_axis; };
+/// (x), contiguous: any view without repeats, its offset counted from x's. Gradient rules alone make it.
+struct Region { Layout layout; };
+/// (x, addend): x with `addend` added to that view of it.
+struct AddToRegion { Layout layout; };
 /// (parts...), all of the output's rank and dtype. Parts may be empty.
 struct Cat { int axis; };
 
@@ -50,8 +65,8 @@ struct Put { Picked picked; bool adds; };
 /// (x)
 struct Resample { int axis; Ref<ops::Taps> taps; };
 
-/// (a, b?, c?)
-struct Apply { static constexpr Saves kSaves = Saves::kAll; Elementwise op; };
+/// (a, b?, c?). core/elementwise_reads.h says what it saves.
+struct Apply { Elementwise op; };
 /// (x). A reduction keeps its axes; dropping them is a reshape.
 struct Sum {};
 /// (x)
@@ -85,9 +100,10 @@ struct Rope { static constexpr Saves kSaves = Saves::kInputs; bool interleaved; 
 
 /// Each of these needs its `pass_back` in autograd/rules.h, or the traversal does not compile.
 using SavedOp =
-    std::variant<saved::Leaf, saved::Freed, saved::Identity, saved::Reshape, saved::Permute, saved::Slice,
-                 saved::Diagonal, saved::Cat, saved::Take, saved::Put, saved::Resample, saved::Apply, saved::Sum,
-                 saved::Prod, saved::Extreme, saved::Cumsum, saved::Cumprod, saved::Softmax, saved::LogSoftmax,
-                 saved::Matmul, saved::Linear, saved::OpaqueLinear, saved::Conv2d, saved::LayerNorm, saved::Rope>;
+    std::variant<saved::Leaf, saved::Freed, saved::Constant, saved::Custom, saved::Checkpoint, saved::Region,
+                 saved::AddToRegion, saved::Identity, saved::Reshape, saved::Permute, saved::Slice, saved::Diagonal,
+                 saved::Cat, saved::Take, saved::Put, saved::Resample, saved::Apply, saved::Sum, saved::Prod,
+                 saved::Extreme, saved::Cumsum, saved::Cumprod, saved::Softmax, saved::LogSoftmax, saved::Matmul,
+                 saved::Linear, saved::OpaqueLinear, saved::Conv2d, saved::LayerNorm, saved::Rope>;
 
 }  // namespace fourlane

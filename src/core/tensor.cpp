@@ -7,6 +7,19 @@
 
 namespace fourlane {
 
+NodeHold::NodeHold(Ref<Node> node) : node_(std::move(node)) {
+  if (node_) ++node_->tensor_count;
+}
+
+NodeHold& NodeHold::operator=(NodeHold other) noexcept {
+  std::swap(node_, other.node_);
+  return *this;
+}
+
+NodeHold::~NodeHold() {
+  if (node_ && --node_->tensor_count == 0 && node_->gradient.defined()) node_->drop_gradient();
+}
+
 Tensor::Tensor() = default;
 Tensor::Tensor(const Tensor& other) = default;
 Tensor::Tensor(Tensor&& other) noexcept = default;
@@ -39,6 +52,6 @@ Tensor Tensor::bigint(int64_t value) { return wrap(value, DType::kInt64, Categor
 
 Tensor Tensor::boolean(bool value) { return wrap(value, DType::kBool, Category::kBool); }
 
-void Tensor::set_node(Ref<Node> node) { node_ = std::move(node); }
+void Tensor::set_node(Ref<Node> node) { node_ = NodeHold(std::move(node)); }
 
 }  // namespace fourlane

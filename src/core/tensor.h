@@ -14,6 +14,23 @@ namespace fourlane {
 
 struct Node;
 
+/// A tensor's reference to its node. With the last one a leaf drops its gradient, which nobody can ask for any more,
+/// and whose own graph may lead back to the leaf.
+class NodeHold {
+ public:
+  NodeHold() = default;
+  explicit NodeHold(Ref<Node> node);
+  NodeHold(const NodeHold& other) : NodeHold(other.node_) {}
+  NodeHold(NodeHold&& other) noexcept = default;
+  NodeHold& operator=(NodeHold other) noexcept;
+  ~NodeHold();
+
+  [[nodiscard]] const Ref<Node>& get() const { return node_; }
+
+ private:
+  Ref<Node> node_;
+};
+
 /// A typed view of shared storage, and the graph node that made it. Copying a Tensor copies no elements.
 class Tensor {
  public:
@@ -69,8 +86,8 @@ class Tensor {
   [[nodiscard]] Tensor view(const Layout& layout) const { return {storage_, layout, dtype_}; }
   [[nodiscard]] Tensor detached() const { return view(layout_); }
 
-  [[nodiscard]] bool requires_grad() const { return static_cast<bool>(node_); }
-  [[nodiscard]] const Ref<Node>& node() const { return node_; }
+  [[nodiscard]] bool requires_grad() const { return static_cast<bool>(node()); }
+  [[nodiscard]] const Ref<Node>& node() const { return node_.get(); }
   void set_node(Ref<Node> node);
 
  private:
@@ -78,7 +95,7 @@ class Tensor {
   static Tensor wrap(T value, DType dtype, Category category);
 
   Ref<Storage> storage_;
-  Ref<Node> node_;
+  NodeHold node_;
   Layout layout_;
   int size_ = 0;
   DType dtype_ = DType::kFloat32;

@@ -3,9 +3,9 @@
 #include <new>
 #include <stdexcept>
 
-#include "autograd/backward.h"
 #include "autograd/leaf.h"
 #include "autograd/optimizers.h"
+#include "backward.h"
 #include "failing_heap.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/reductions/reduce.h"

@@ -3,9 +3,9 @@
 #include <array>
 #include <string>
 
-#include "autograd/backward.h"
 #include "autograd/leaf.h"
 #include "autograd/optimizers.h"
+#include "backward.h"
 #include "ops/compressed/quantized.h"
 #include "ops/compressed/sparse.h"
 #include "ops/elementwise/elementwise.h"

@@ -71,6 +71,12 @@ void put_into(const Tensor& target, const Selection& selection, const Tensor& so
            writable_copy(expand(source, selection.picked_from(target.shape())), target.dtype()));
 }
 
+Tensor put_add_into(const Tensor& target, const Selection& selection, const Tensor& source) {
+  const Tensor values = contiguous_as(source, target.dtype());
+  transfer(Transfer::kAdd, target, selection, values);
+  return record(saved::Put{saved_form(selection), true}, target.detached(), {target, values});
+}
+
 Tensor as_indices(const Tensor& indices, const char* name) {
   if (!is_integer(indices.dtype())) {
     fail(ErrorKind::kDType, "{} must hold integers, not {}; create it with { dtype: 'int32' }", name, indices.dtype());

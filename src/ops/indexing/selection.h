@@ -34,6 +34,9 @@ Tensor put_add(const Tensor& input, const Selection& selection, const Tensor& so
 /// `put` in place. It records nothing, and `source` may overlap `target`.
 void put_into(const Tensor& target, const Selection& selection, const Tensor& source);
 
+/// `put_add` in place, on a contiguous `target` of a compute type that nothing else reads. It is recorded.
+Tensor put_add_into(const Tensor& target, const Selection& selection, const Tensor& source);
+
 /// Indices that a user gave, as contiguous int64. Throws a DTypeError unless they are integers.
 Tensor as_indices(const Tensor& indices, const char* name);
 

@@ -40,7 +40,9 @@ void check_write(const Tensor& target, const Tensor& source) {
          "cannot write to an expanded view or to windows that overlap, whose elements share memory; clone() it first");
   }
   if (is_recording({target, source})) {
-    fail(ErrorKind::kGrad, "writes are not recorded, and the {} requires grad; write inside noGrad()",
+    fail(ErrorKind::kGrad,
+         "writes are not recorded, and the {} requires grad; build the result with stack, cat or scatter to keep the "
+         "gradient, or write inside noGrad() to cut it",
          target.requires_grad() ? "target" : "source");
   }
 }
