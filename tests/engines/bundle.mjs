@@ -48,6 +48,7 @@ export async function bundleSuites(files, outfile) {
     bundle: true,
     format: 'esm',
     define: { __dirname: '""', 'process.env.NODE_ENV': '"production"' },
+    banner: { js: "const process = { env: {}, cwd: () => '' };" },
     plugins: [standIns],
     outfile,
   });

@@ -13,9 +13,11 @@ import { SUITES } from './suites.mjs';
 
 const LIMIT_MS = 15 * 60_000;
 
-// Where WebKitGTK 2.50's optimizing compiler has inlined, an exception of C++ now and then runs the wrong destructors: a
-// refused call leaks, or frees a live tensor. Which call varies from run to run. Set this to 1 to see it.
-process.env.JSC_useOMGInlining ??= '0';
+// Two of WebKitGTK 2.50's three tiers mishandle an exception of C++. In the interpreter (IPInt), some refusals trap,
+// such as those of sparse/storage.test.js. In the optimizing compiler (OMG), one may leak or free a live tensor. So the
+// baseline compiler runs alone; set either to 1 to see its fault.
+process.env.JSC_useWasmIPInt ??= '0';
+process.env.JSC_useOMGJIT ??= '0';
 
 const urlsOf = (entries, locate) =>
   Object.fromEntries(entries.map((entry) => [entry, locate(entry.split('/')[1] ?? 'index')]));
