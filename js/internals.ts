@@ -1,10 +1,21 @@
 import * as updates from './autograd/updates.js';
 import { anyWeight } from './functional/weights.js';
 import { registerExtension } from './runtime/extensions.js';
-import { flag, fraction, guarded, integer, kind, listOf, numberKind, refuse } from './runtime/parameters.js';
-import { checkArgument, checkNoSurplus, checkOptions } from './runtime/rules.js';
+import {
+  callback,
+  flag,
+  fraction,
+  guarded,
+  integer,
+  kind,
+  listOf,
+  numberKind,
+  optionsOf,
+  refuse,
+  text,
+} from './runtime/parameters.js';
 import { signature } from './runtime/signature.js';
-import { isPlainObject, show, tagOf } from './runtime/values.js';
+import { isList, isPlainObject, show, tagOf } from './runtime/values.js';
 import { tensor, tensors } from './tensor/operation.js';
 import { random } from './tensor/random.js';
 import { describe } from './tensor/tensor.js';
@@ -12,18 +23,18 @@ import { describe } from './tensor/tensor.js';
 /** @internal What the other entries need beyond the public API. Importing the modules would bundle a second runtime. */
 export const internals = {
   anyWeight,
-  checkArgument,
-  checkNoSurplus,
-  checkOptions,
+  callback,
   describe,
   flag,
   fraction,
   guarded,
   integer,
+  isList,
   isPlainObject,
   kind,
   listOf,
   numberKind,
+  optionsOf,
   random,
   refuse,
   registerExtension,
@@ -32,5 +43,6 @@ export const internals = {
   tagOf,
   tensor,
   tensors,
+  text,
   updates,
 };

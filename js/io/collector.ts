@@ -1,5 +1,6 @@
 import { QuantizedTensor, scope, SparseTensor, Tensor } from '../index.js';
-import { checkArgument, show } from '../support/options.js';
+import { refuse } from '../support/kinds.js';
+import { show } from '../support/values.js';
 import type { StoredArray } from './encodings.js';
 import { LIMITS } from './limits.js';
 import { readArray } from './read-array.js';
@@ -60,7 +61,7 @@ export class Collector {
     if (!transform || !(value instanceof Tensor)) return;
     const replacement = scope(() => {
       const result = transform(name, value);
-      checkArgument('load', `what transform returns for ${show(name)}`, result, ['a tensor', isAnyTensor]);
+      if (!isAnyTensor(result)) refuse(result, 'load', `what transform returns for ${show(name)}`, 'a tensor');
       return result;
     });
     this.values.set(name, replacement);

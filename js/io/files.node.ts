@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { IOError } from '../index.js';
 import { writeAtomically } from '../support/atomic-write.node.js';
-import { messageOf } from '../support/options.js';
+import { messageOf } from '../support/values.js';
 import { CHUNK_BYTES } from './limits.js';
 import type { Origin } from './origin.js';
 

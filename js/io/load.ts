@@ -1,15 +1,6 @@
 import { ArgumentError, InitError, isReady, QuantizedTensor, Tensor, type Optional } from '../index.js';
-import {
-  checkOptions,
-  FUNCTION,
-  isArrayOf,
-  isString,
-  oneOf,
-  parseOptions,
-  type Rule,
-  show,
-  SIGNAL,
-} from '../support/options.js';
+import { abortSignal, callback, choice, guarded, optionsOf, parseOptions } from '../support/kinds.js';
+import { isArrayOf, isString, show } from '../support/values.js';
 import { Collector } from './collector.js';
 import { detectFormat } from './detect.js';
 import { readGguf } from './formats/gguf.js';
@@ -17,6 +8,7 @@ import { readNpy } from './formats/npy.js';
 import { readNpz } from './formats/npz.js';
 import { readSafetensors } from './formats/safetensors.js';
 import { readSharded } from './formats/sharded.js';
+import { parseFormatAndOptions } from './options.js';
 import type { Origin } from './origin.js';
 import { ByteReader } from './reader.js';
 import { openSource } from './sources.js';
@@ -24,15 +16,19 @@ import type { Format, Inspection, InspectOptions, Loaded, LoadOptions, Source } 
 
 const PARSERS = { safetensors: readSafetensors, npy: readNpy, npz: readNpz, gguf: readGguf };
 
-const LOAD_RULES: Record<keyof LoadOptions, Rule> = {
-  format: oneOf(...Object.keys(PARSERS)),
-  names: ['an array of names, or a function', (value) => typeof value === 'function' || isArrayOf(value, isString)],
-  dtype: oneOf('float32', 'float64', 'float16', 'bfloat16'),
-  quantize: FUNCTION,
-  transform: FUNCTION,
-  onProgress: FUNCTION,
-  signal: SIGNAL,
-};
+const LOAD_OPTIONS = optionsOf<LoadOptions>({
+  format: choice(...Object.keys(PARSERS)),
+  names: guarded(
+    'an array of names, or a function',
+    (value) => typeof value === 'function' || isArrayOf(value, isString),
+  ),
+  dtype: choice('float32', 'float64', 'float16', 'bfloat16'),
+  quantize: callback,
+  transform: callback,
+  onProgress: callback,
+  signal: abortSignal,
+});
+const INSPECT_OPTIONS = optionsOf<InspectOptions>({ signal: abortSignal });
 
 /** Settles with `promise`, or sooner with the signal's reason. */
 function untilAborted<T>(promise: Promise<T>, signal?: AbortSignal): Promise<T> {
@@ -110,7 +106,7 @@ function checkAllFound({ names }: LoadOptions, { entries }: Collector): void {
  * file.delete();
  */
 export async function load(source: Source, ...rest: Optional<Format, LoadOptions>): Promise<Loaded> {
-  const options = parseOptions<LoadOptions>('load', rest, LOAD_RULES);
+  const options = parseFormatAndOptions('load', LOAD_OPTIONS, rest);
   if (!isReady()) throw new InitError('load: call `await ready()` first');
   const collector = new Collector(options);
   try {
@@ -140,7 +136,7 @@ export async function load(source: Source, ...rest: Optional<Format, LoadOptions
 
 /** Lists the tensors and metadata of a file without loading its data. It works before `ready()`. */
 export async function inspect(source: Source, options: InspectOptions = {}, ...surplus: never[]): Promise<Inspection> {
-  checkOptions('inspect', options, { signal: SIGNAL }, surplus);
+  parseOptions('inspect', INSPECT_OPTIONS, options, surplus);
   const collector = new Collector();
   const format = await collect('inspect', source, options, collector);
   return { format, entries: [...collector.entries.values()], metadata: collector.metadata };

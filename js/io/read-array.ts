@@ -9,7 +9,8 @@ import {
   Tensor,
 } from '../index.js';
 import { bytesOf } from '../support/bytes.js';
-import { checkArgument, oneOf, show } from '../support/options.js';
+import { choice } from '../support/kinds.js';
+import { show } from '../support/values.js';
 import { countOf, type StoredArray } from './encodings.js';
 import { CHUNK_BYTES } from './limits.js';
 import type { ByteReader } from './reader.js';
@@ -124,8 +125,7 @@ export async function readArray(reader: ByteReader, array: StoredArray, conversi
 
   const isFloat = encoding.kind === 'quantized' || encoding.dtype.includes('float');
   const format = (isFloat && shape.length === 2 && conversion.quantize?.(name, [...shape])) || undefined;
-  if (format)
-    checkArgument('load', `what quantize returns for ${show(name)}`, format, oneOf('q8_0', 'q4_0', 'ternary'));
+  if (format) choice('q8_0', 'q4_0', 'ternary').parse(format, 'load', `what quantize returns for ${show(name)}`);
   if (encoding.kind === 'quantized' && !conversion.dtype) return readQuantized(reader, array, format ?? encoding.dtype);
   const dtype = (isFloat && conversion.dtype) || (encoding.dtype as DType);
   if (array.columnMajor && shape.length > 1) return readColumnMajor(reader, array, dtype, format);

@@ -1,41 +1,35 @@
 import { ArgumentError, DeletedError, type Optional } from '../index.js';
 import { joinBytes } from '../support/bytes.js';
-import {
-  checkArgument,
-  checkOptions,
-  isPlainObject,
-  isString,
-  oneOf,
-  parseOptions,
-  show,
-  STRING,
-  tagOf,
-  type Rule,
-} from '../support/options.js';
+import { choice, guarded, optionsOf, parseOptions, refuse, text } from '../support/kinds.js';
+import { isPlainObject, isString, keysOf, show, tagOf } from '../support/values.js';
 import { isAnyTensor } from './collector.js';
 import { replaceFile } from './files.web.js';
 import { writeNpy } from './formats/npy.js';
 import { writeNpz } from './formats/npz.js';
 import { writeSafetensors } from './formats/safetensors.js';
+import { parseFormatAndOptions } from './options.js';
 import { withinMemory } from './read-array.js';
 import type { AnyTensor, EncodeOptions, NamedTensors, SaveOptions } from './types.js';
 
 const WRITERS = { safetensors: writeSafetensors, npy: writeNpy, npz: writeNpz };
 
-const METADATA: Rule = [
+const METADATA = guarded(
   'an object of strings (JSON.stringify other values)',
   (value) => isPlainObject(value) && Object.values(value).every(isString),
-];
+);
+const ENCODE_OPTIONS = optionsOf<EncodeOptions>({ format: choice(...Object.keys(WRITERS)), metadata: METADATA });
+const SAVE_OPTIONS = optionsOf<SaveOptions>({ metadata: METADATA });
 
 function namedTensors(op: string, tensors: unknown): Map<string, AnyTensor> {
   const named = isAnyTensor(tensors) ? { array: tensors } : tensors;
-  const isNamed = (value: unknown) => isPlainObject(value) || tagOf(value) === 'Map';
-  checkArgument(op, 'tensors', named, ['a tensor, or tensors by name in an object or a Map', isNamed]);
+  if (!isPlainObject(named) && tagOf(named) !== 'Map') {
+    refuse(named, op, 'tensors', 'a tensor, or tensors by name in an object or a Map');
+  }
   const map = new Map(isPlainObject(named) ? Object.entries(named) : (named as Map<string, unknown>));
   for (const [name, value] of map) {
-    checkArgument(op, 'a name in tensors', name, STRING);
-    checkArgument(op, `tensors[${show(name)}]`, value, ['a tensor', isAnyTensor]);
-    if ((value as AnyTensor).isDeleted()) throw new DeletedError(`${op}: tensors[${show(name)}] has been deleted`);
+    text.parse(name, op, 'a name in tensors');
+    if (!isAnyTensor(value)) refuse(value, op, `tensors[${show(name)}]`, 'a tensor');
+    if (value.isDeleted()) throw new DeletedError(`${op}: tensors[${show(name)}] has been deleted`);
   }
   return map as Map<string, AnyTensor>;
 }
@@ -56,10 +50,7 @@ export async function encode(
   tensors: NamedTensors,
   ...rest: Optional<EncodeOptions['format'], EncodeOptions>
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const options = parseOptions<EncodeOptions>('encode', rest, {
-    format: oneOf(...Object.keys(WRITERS)),
-    metadata: METADATA,
-  });
+  const options = parseFormatAndOptions('encode', ENCODE_OPTIONS, rest);
   return withinMemory('encode', () => joinBytes(serialize('encode', tensors, options)));
 }
 
@@ -74,15 +65,10 @@ export async function save(
   options: SaveOptions = {},
   ...surplus: never[]
 ): Promise<void> {
-  checkArgument('save', 'path', path, [
-    'a string or a file: URL',
-    (value) => isString(value) || tagOf(value) === 'URL',
-  ]);
-  checkOptions('save', options, { metadata: METADATA }, surplus);
+  if (!isString(path) && tagOf(path) !== 'URL') refuse(path, 'save', 'path', 'a string or a file: URL');
+  parseOptions('save', SAVE_OPTIONS, options, surplus);
   const name = isString(path) ? path : path.pathname;
-  const format = (Object.keys(WRITERS) as (keyof typeof WRITERS)[]).find((key) =>
-    name.toLowerCase().endsWith(`.${key}`),
-  );
+  const format = keysOf(WRITERS).find((key) => name.toLowerCase().endsWith(`.${key}`));
   if (!format) throw new ArgumentError(`save: path must end in .safetensors, .npy or .npz, not ${show(name)}`);
   await replaceFile(path, serialize('save', tensors, { ...options, format }));
 }

@@ -2,7 +2,7 @@ import { ArgumentError, FourlaneError, IOError } from '../index.js';
 import { bytesOf } from '../support/bytes.js';
 import { announcedLength, hasScheme, networkReason, showUrl, siblingUrl } from '../support/addresses.js';
 import { Download } from '../support/download.js';
-import { isString, show, tagOf } from '../support/options.js';
+import { isString, show, tagOf } from '../support/values.js';
 import { openFile } from './files.web.js';
 import { CHUNK_BYTES } from './limits.js';
 import type { Origin } from './origin.js';

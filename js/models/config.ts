@@ -1,9 +1,12 @@
 import { type Activation, FormatError } from '../index.js';
-import { isCount, isRecord, messageOf, oneOf, type Rule, show } from '../support/options.js';
+import { choice, flag, type Guard, numberKind } from '../support/kinds.js';
+import { isCount, isRecord, keysOf, messageOf, show } from '../support/values.js';
 
 /** Far above any real size, and low enough that no loop over one runs away. */
-const SIZE: Rule = ['a whole number from 1 to 2^24', (value) => isCount(value) && value > 0 && value <= 2 ** 24];
-const POSITIVE: Rule = ['a positive number', (value) => Number.isFinite(value) && (value as number) > 0];
+const SIZE = numberKind('a whole number from 1 to 2^24', (value) => isCount(value) && value > 0 && value <= 2 ** 24);
+export const POSITIVE = numberKind('a positive number', (value) => value > 0 && value < Infinity);
+/** What is left of an image or a distribution. */
+export const SHARE = numberKind('a number above 0, up to 1', (value) => value > 0 && value <= 1);
 
 /** transformers' names for the activations that `F.linear` fuses. */
 const ACTIVATIONS = {
@@ -53,7 +56,7 @@ export class Config {
   }
 
   /** Without a fallback the key is required. */
-  get<T>(key: string, [expected, accepts]: Rule, ...fallback: [T?]): T {
+  get<T>(key: string, { expected, accepts }: Guard<T>, ...fallback: [NoInfer<T>?]): T {
     if (!this.has(key) && fallback.length > 0) return fallback[0] as T;
     if (!this.has(key)) throw new FormatError(`${this.label} lacks ${key}, which must be ${expected}`);
     const value = this.values[key];
@@ -70,11 +73,11 @@ export class Config {
   }
 
   flag(key: string, fallback: boolean): boolean {
-    return this.get(key, oneOf(true, false), fallback);
+    return this.get(key, flag, fallback);
   }
 
   activation(key: string, fallback: keyof typeof ACTIVATIONS): Activation {
-    return ACTIVATIONS[this.get(key, oneOf(...Object.keys(ACTIVATIONS)), fallback)];
+    return ACTIVATIONS[this.get(key, choice(...keysOf(ACTIVATIONS)), fallback)];
   }
 
   /** The object under `key`, or an empty one. */

@@ -1,6 +1,7 @@
 import { InitError, type IOError, isReady } from '../index.js';
 import type { Progress } from '../io/index.js';
-import { checkOptions, FUNCTION, isString, oneOf, type Rule, SIGNAL, STRING } from '../support/options.js';
+import { abortSignal, callback, choice, guarded, optionsOf, parseOptions, text } from '../support/kinds.js';
+import { isString } from '../support/values.js';
 
 /**
  * Where a model comes from. A string is a path if it is absolute or starts with `.` (in a browser, against the page's
@@ -29,20 +30,20 @@ export interface ModelOptions {
   onCacheError?: (error: IOError) => void;
 }
 
-const NAME: Rule = ['a string that is not empty', (value) => isString(value) && value !== ''];
+const isName = (value: unknown) => isString(value) && value !== '';
 
-const RULES: Record<keyof ModelOptions, Rule> = {
-  weights: oneOf('float32', 'q8_0', 'q4_0'),
-  onProgress: FUNCTION,
-  onCacheError: FUNCTION,
-  signal: SIGNAL,
-  endpoint: ['an http or https URL', (value) => isString(value) && /^https?:\/\/./i.test(value)],
-  revision: NAME,
-  token: STRING,
-  cache: ['a folder, or false', (value) => value === false || NAME[1](value)],
-};
+const MODEL_OPTIONS = optionsOf<ModelOptions>({
+  weights: choice('float32', 'q8_0', 'q4_0'),
+  onProgress: callback,
+  onCacheError: callback,
+  signal: abortSignal,
+  endpoint: guarded('an http or https URL', (value) => isString(value) && /^https?:\/\/./i.test(value)),
+  revision: guarded('a string that is not empty', isName),
+  token: text,
+  cache: guarded('a folder, or false', (value) => value === false || isName(value)),
+});
 
 export function checkModelOptions(op: string, options: ModelOptions, surplus: unknown[]): void {
-  checkOptions(op, options, RULES, surplus);
+  parseOptions(op, MODEL_OPTIONS, options, surplus);
   if (!isReady()) throw new InitError(`${op}: call \`await ready()\` first`);
 }

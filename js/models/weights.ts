@@ -1,7 +1,7 @@
 import { F, FormatError, QuantizedTensor, scope, Tensor } from '../index.js';
 import type { LoadOptions } from '../io/index.js';
 import { joinBytes } from '../support/bytes.js';
-import { isString, show } from '../support/options.js';
+import { isString, show } from '../support/values.js';
 import type { Repository } from './hub/repository.js';
 
 export type Matrix = Tensor | QuantizedTensor;

@@ -1,6 +1,6 @@
 // The kinds of argument. Each checks the JavaScript type and copies what it reads; C++ checks values and shapes.
 import { ArgumentError, ShapeError } from '../errors.js';
-import { isList, show } from './values.js';
+import { isList, isPlainObject, show } from './values.js';
 
 /** Checks what the public function `op` was given for `name`, and converts it. */
 export type Parser<T> = (value: unknown, op: string, name: string) => T;
@@ -28,9 +28,17 @@ export function refuse(value: unknown, op: string, name: string, expected: strin
   throw new error(`${op}: ${name} must be ${expected}, not ${show(value)}`);
 }
 
-/** The kind of those values that pass `test`. */
-export function guarded<T>(expected: string, test: (value: unknown) => boolean): Kind<T> {
-  return kind((value, op, name) => (test(value) ? (value as T) : refuse(value, op, name, expected)));
+/** A kind that converts nothing. It can also judge what is no argument, such as a setting in a file. */
+export interface Guard<T> extends Kind<T> {
+  /** What a value must be, in words. */
+  expected: string;
+  accepts: (value: unknown) => boolean;
+}
+
+/** The kind of those values that pass `accepts`. */
+export function guarded<T>(expected: string, accepts: (value: unknown) => boolean): Guard<T> {
+  const parse: Parser<T> = (value, op, name) => (accepts(value) ? (value as T) : refuse(value, op, name, expected));
+  return Object.assign(kind(parse), { expected, accepts });
 }
 
 function isInt32(value: unknown): value is number {
@@ -45,7 +53,7 @@ export const real = guarded<number>('a number', (value) => typeof value === 'num
 export const finite = guarded<number>('a finite number', Number.isFinite);
 
 /** The kind of those numbers that pass `test`. */
-export function numberKind(expected: string, test: (value: number) => boolean): Kind<number> {
+export function numberKind(expected: string, test: (value: number) => boolean): Guard<number> {
   return guarded(expected, (value) => typeof value === 'number' && test(value));
 }
 
@@ -78,6 +86,28 @@ export function listOf<T>(entry: Kind<T>, expected: string): Kind<T[]> {
 export function oneOrMore<T>(entry: Kind<T>): Kind<T[]> {
   const list = listOf(entry, 'an array');
   return kind((value, op, name) => (isList(value) ? list.parse(value, op, name) : [entry.parse(value, op, name)]));
+}
+
+/** Parses an object of options. `known` lists their names, for messages. */
+export interface OptionsKind<Options> {
+  parse: Parser<Options>;
+  known: string;
+}
+
+/** Options that stay one object, for a function that passes them on. Only `undefined` leaves one out. */
+export function optionsOf<Options>(
+  guards: Record<keyof Options, Pick<Guard<unknown>, 'parse' | 'accepts'>>,
+): OptionsKind<Options> {
+  const known = `{ ${Object.keys(guards).join(', ')} }`;
+  const parse: Parser<Options> = (options, op, name) => {
+    if (!isPlainObject(options)) refuse(options, op, name, `an object with any of ${known}`);
+    for (const [key, value] of Object.entries(options)) {
+      if (!Object.hasOwn(guards, key)) throw new ArgumentError(`${op}: unknown option ${show(key)}; it takes ${known}`);
+      if (value !== undefined) guards[key as keyof Options].parse(value, op, key);
+    }
+    return options as Options;
+  };
+  return { parse, known };
 }
 
 export const integers = oneOrMore(integer);

@@ -1,4 +1,4 @@
-import { messageOf } from './options.js';
+import { messageOf } from './values.js';
 
 /** A URL as a message shows it. Its query and user name are left out, since they may hold a secret. */
 export const showUrl = (url: URL): string =>

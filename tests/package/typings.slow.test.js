@@ -10,7 +10,7 @@ const PROGRAM = `
   import { F, ShapeError, Tensor, info, ready, scope } from 'fourlane';
   import type { DType, ReadyOptions } from 'fourlane';
   import { load } from 'fourlane/io';
-  import { Bert } from 'fourlane/models';
+  import { Bert, type Progress } from 'fourlane/models';
   import { Linear, optim } from 'fourlane/nn';
 
   export async function main(options: ReadyOptions): Promise<unknown> {
@@ -24,7 +24,8 @@ const PROGRAM = `
     const layer = new Linear(2, 2);
     new optim.Adam(layer.parameters(), { lr: 0.1 }).step();
     const loaded: Tensor = (await load('./weights.safetensors')).tensors['weight'];
-    const embedded: Tensor = (await Bert.load('./model')).embed(['text']);
+    const onProgress = ({ file, loaded }: Progress): string => file + loaded.toFixed();
+    const embedded: Tensor = (await Bert.load('./model', { onProgress })).embed(['text']);
     // @ts-expect-error
     F.linear(x, x, null, { activation: 'unknown' });
     // @ts-expect-error

@@ -3,7 +3,7 @@
 import { ArgumentError, type BlockLayout, BlockSparseTensor, CooTensor, CsrTensor, type DType } from '../../index.js';
 import { type QuantizedFormat, QuantizedTensor, scope, type SparseTensor, Tensor } from '../../index.js';
 import { utf8 } from '../../support/bytes.js';
-import { isArrayOf, isCount, isRecord, isString, show } from '../../support/options.js';
+import { isArrayOf, isCount, isRecord, isString, show } from '../../support/values.js';
 import { entryOf } from '../collector.js';
 import { type ElementName, elementOf, ELEMENTS, type Encoding, type StoredArray } from '../encodings.js';
 import { blameFile } from '../read-array.js';

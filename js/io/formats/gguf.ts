@@ -1,5 +1,5 @@
 import { textOf, dataViewOf } from '../../support/bytes.js';
-import { isCount, show } from '../../support/options.js';
+import { isCount, show } from '../../support/values.js';
 import { type Collector, entryOf } from '../collector.js';
 import { countOf, type StoredArray } from '../encodings.js';
 import { LIMITS } from '../limits.js';

@@ -1,5 +1,5 @@
 import { textOf } from '../../support/bytes.js';
-import { isRecord, messageOf } from '../../support/options.js';
+import { isRecord, messageOf } from '../../support/values.js';
 import { LIMITS } from '../limits.js';
 import type { ByteReader } from '../reader.js';
 

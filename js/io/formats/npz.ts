@@ -1,6 +1,6 @@
 import { ArgumentError, SparseTensor } from '../../index.js';
 import { utf8 } from '../../support/bytes.js';
-import { show } from '../../support/options.js';
+import { show } from '../../support/values.js';
 import { type Collector, entryOf } from '../collector.js';
 import { PICKLE_ADVICE } from '../detect.js';
 import type { ByteReader } from '../reader.js';

@@ -1,5 +1,5 @@
 import { staysInFolder } from '../../support/addresses.js';
-import { isRecord, isString, show } from '../../support/options.js';
+import { isRecord, isString, show } from '../../support/values.js';
 import type { Collector } from '../collector.js';
 import { detectFormat } from '../detect.js';
 import { LIMITS } from '../limits.js';

@@ -1,5 +1,5 @@
 import type { DType, Tensor, TypedArray } from '../../index.js';
-import { show } from '../../support/options.js';
+import { show } from '../../support/values.js';
 import { countOf } from '../encodings.js';
 import type { ByteReader } from '../reader.js';
 

@@ -2,7 +2,7 @@
 import { Inflate } from 'fflate';
 import { textOf, utf8, dataViewOf } from '../../support/bytes.js';
 import { extendCrc } from '../../support/crc.js';
-import { messageOf, show } from '../../support/options.js';
+import { messageOf, show } from '../../support/values.js';
 import { CHUNK_BYTES } from '../limits.js';
 import { ByteReader } from '../reader.js';
 

@@ -1,5 +1,5 @@
 // Llama: rotary positions, RMS norms, grouped keys and a gated feed-forward layer.
-import { oneOf } from '../../support/options.js';
+import { choice } from '../../support/kinds.js';
 import type { Config } from '../config.js';
 import { type DecoderSpec, rotaryFrequencies, type RotarySpec } from '../text/decoder.js';
 import { GGUF_LAYOUT, GGUF_NAMES, ggufSizes, headSizeOf, renamer } from './common.js';
@@ -17,9 +17,9 @@ function configRotary(config: Config, headSize: number): RotarySpec {
   const scaling = config.section(config.has('rope_scaling') ? 'rope_scaling' : 'rope_parameters');
   for (const section of [config, scaling]) section.expect({ partial_rotary_factor: 1, rope_interleaved: false });
   const base = scaling.number('rope_theta', config.number('rope_theta', 10000));
-  const type = scaling.get<string>(
+  const type = scaling.get(
     scaling.has('rope_type') ? 'rope_type' : 'type',
-    oneOf('default', 'linear', 'llama3'),
+    choice('default', 'linear', 'llama3'),
     'default',
   );
   if (type === 'default') return { base, interleaved: false };
@@ -69,7 +69,7 @@ function fromConfig(config: Config): DecoderSpec {
 /** GGUF orders the rows of queries and keys so that the two parts of a rotary pair are neighbours. */
 function ggufRotary({ metadata, key, shapes }: GgufHeader, headSize: number): RotarySpec {
   metadata.expect({ [key('rope.dimension_count')]: headSize, [key('rope.scaling.attn_factor')]: 1 });
-  const type = metadata.get<string>(key('rope.scaling.type'), oneOf('none', 'linear'), 'linear');
+  const type = metadata.get(key('rope.scaling.type'), choice('none', 'linear'), 'linear');
   const factor = metadata.number(key('rope.scaling.factor'), metadata.number(key('rope.scale_linear'), 1));
   const rotary = { base: metadata.number(key('rope.freq_base'), 10000), interleaved: true };
   if (type === 'linear' && factor !== 1) return { ...rotary, divisors: rotaryFrequencies(1, headSize).fill(factor) };

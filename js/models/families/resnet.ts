@@ -1,6 +1,7 @@
 // Reads the description of a ResNet from timm's files or from transformers'.
-import { isArrayOf, isCount, isRecord, isString, oneOf, type Rule } from '../../support/options.js';
-import type { Config } from '../config.js';
+import { choice, guarded } from '../../support/kinds.js';
+import { isArrayOf, isCount, isRecord, isString } from '../../support/values.js';
+import { type Config, SHARE } from '../config.js';
 import type { Repository } from '../hub/repository.js';
 import type { Preprocessing } from '../vision/preprocess.js';
 
@@ -24,9 +25,9 @@ export interface ResNetSpec {
 }
 
 const isFiniteNumber = (value: unknown): value is number => Number.isFinite(value);
-const CHANNELS: Rule = ['three numbers', (value) => isArrayOf(value, isFiniteNumber) && value.length === 3];
-const COUNTS: Rule = ['an array of whole numbers', (value) => isArrayOf(value, isCount)];
-const SHARE: Rule = ['a number above 0, up to 1', (value) => isFiniteNumber(value) && value > 0 && value <= 1];
+const CHANNELS = guarded<number[]>('three numbers', (value) => isArrayOf(value, isFiniteNumber) && value.length === 3);
+const COUNTS = guarded<number[]>('an array of whole numbers', (value) => isArrayOf(value, isCount));
+const CONVNEXT = guarded("one of ConvNeXt's", (value) => String(value).startsWith('ConvNext'));
 
 /** timm's config names only the architecture, and the number in that name fixes the blocks. */
 const TIMM_DEPTHS: Record<string, [unitsPerBlock: number, depths: number[]]> = {
@@ -40,7 +41,7 @@ const TIMM_DEPTHS: Record<string, [unitsPerBlock: number, depths: number[]]> = {
 
 function timmPreprocessing(config: Config): Preprocessing {
   config.expect({ crop_mode: 'center' });
-  const [channels, size, width] = config.get<number[]>('input_size', COUNTS, [3, 224, 224]);
+  const [channels, size, width] = config.get('input_size', COUNTS, [3, 224, 224]);
   if (channels !== 3 || !size || size !== width)
     throw config.unsupported('input_size', 'it must be a square of 3 channels');
   return {
@@ -48,7 +49,7 @@ function timmPreprocessing(config: Config): Preprocessing {
     shorterSide: Math.floor(size / config.get('crop_pct', SHARE, 0.875)),
     // torchvision rounds a half to the even side.
     margin: (surplus) => (surplus >> 1) + Number(surplus % 4 === 3),
-    mode: config.get('interpolation', oneOf('bilinear', 'bicubic'), 'bicubic' as const),
+    mode: config.get('interpolation', choice('bilinear', 'bicubic'), 'bicubic'),
     mean: config.get('mean', CHANNELS),
     std: config.get('std', CHANNELS),
   };
@@ -81,7 +82,7 @@ function timm(config: Config): ResNetSpec {
 /** transformers gives its ResNets the image processor of ConvNeXt. */
 function convNextPreprocessing(config: Config): Preprocessing {
   for (const key of ['image_processor_type', 'feature_extractor_type']) {
-    config.get(key, ["one of ConvNeXt's", (value) => String(value).startsWith('ConvNext')], '');
+    config.get(key, CONVNEXT, '');
   }
   config.expect({ do_resize: true, do_rescale: true, rescale_factor: 1 / 255 });
   const size = isRecord(config.values.size) ? config.section('size').count('shortest_edge') : config.count('size', 384);
@@ -91,14 +92,14 @@ function convNextPreprocessing(config: Config): Preprocessing {
     shorterSide: size < 384 ? Math.floor(size / config.get('crop_pct', SHARE, 0.875)) : undefined,
     margin: (surplus) => surplus >> 1,
     // Pillow's numbers for its filters.
-    mode: config.get<number>('resample', oneOf(2, 3), 3) === 2 ? 'bilinear' : 'bicubic',
+    mode: config.get('resample', choice(2, 3), 3) === 2 ? 'bilinear' : 'bicubic',
     mean: normalizes ? config.get('image_mean', CHANNELS, [0.5, 0.5, 0.5]) : [0, 0, 0],
     std: normalizes ? config.get('image_std', CHANNELS, [0.5, 0.5, 0.5]) : [1, 1, 1],
   };
 }
 
 function transformers(config: Config, processor: Config): ResNetSpec {
-  const isBottleneck = config.get<string>('layer_type', oneOf('basic', 'bottleneck'), 'bottleneck') === 'bottleneck';
+  const isBottleneck = config.get('layer_type', choice('basic', 'bottleneck'), 'bottleneck') === 'bottleneck';
   const names = (name: string): UnitNames => [`resnet.${name}.convolution`, `resnet.${name}.normalization`];
   const labels = Object.values(config.section('id2label').values);
   return {
@@ -118,7 +119,7 @@ function transformers(config: Config, processor: Config): ResNetSpec {
 export async function loadResNetSpec(repository: Repository): Promise<ResNetSpec> {
   const config = await repository.config('config.json', { required: true });
   if (config.has('architecture')) return timm(config);
-  config.get('model_type', oneOf('resnet'));
+  config.get('model_type', choice('resnet'));
   config.expect({ hidden_act: 'relu', num_channels: 3, quantization_config: null, auto_map: null });
   return transformers(config, await repository.config('preprocessor_config.json', { required: true }));
 }

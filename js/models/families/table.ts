@@ -1,5 +1,5 @@
 // Every family, by its `model_type`. Each kind has a table to itself, so that a page downloads only those it can load.
-import { COUNT, oneOf } from '../../support/options.js';
+import { choice, count } from '../../support/kinds.js';
 import type { Config } from '../config.js';
 import type { DecoderSpec } from '../text/decoder.js';
 import { bert } from './bert.js';
@@ -12,7 +12,7 @@ export const ENCODERS: Record<string, EncoderFamily> = { bert };
 
 /** The family that a config.json names. */
 export function familyOf<Family>(table: Record<string, Family>, config: Config): Family {
-  const type = config.get<string>('model_type', oneOf(...Object.keys(table)));
+  const type = config.get('model_type', choice(...Object.keys(table)));
   config.expect({ quantization_config: null, auto_map: null });
   return table[type];
 }
@@ -20,9 +20,9 @@ export function familyOf<Family>(table: Record<string, Family>, config: Config):
 export function decoderFromGguf(metadata: Config, shapes: GgufHeader['shapes']): DecoderSpec {
   const families = Object.values(DECODERS);
   const architectures = families.map((family) => family.architecture);
-  const architecture = metadata.get<string>('general.architecture', oneOf(...architectures));
+  const architecture = metadata.get('general.architecture', choice(...architectures));
   // The tool that joins the parts writes a count of 0.
-  if (metadata.get<number>('split.count', COUNT, 1) > 1)
+  if (metadata.get('split.count', count, 1) > 1)
     throw metadata.unsupported('split.count', 'join the parts with llama-gguf-split --merge');
   const key = (setting: string) => `${architecture}.${setting}`;
   return families[architectures.indexOf(architecture)].fromGguf({ metadata, key, shapes });

@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { IOError } from '../../index.js';
 import { writeAtomically } from '../../support/atomic-write.node.js';
 import { clearDrafts } from '../../support/drafts.node.js';
-import { isString, messageOf } from '../../support/options.js';
+import { isString, messageOf } from '../../support/values.js';
 import type { DownloadCache, Location, Stored } from './store.js';
 
 export const environment = (name: string): string | undefined => process.env[name] || undefined;

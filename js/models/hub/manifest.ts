@@ -1,7 +1,7 @@
 import { inspect } from '../../io/index.js';
 import { siblingUrl } from '../../support/addresses.js';
 import { utf8 } from '../../support/bytes.js';
-import { isRecord, isString } from '../../support/options.js';
+import { isRecord, isString } from '../../support/values.js';
 import { asCommit } from './commit.js';
 import { readText } from './host.web.js';
 import { type DownloadCache, formatFault } from './store.js';

@@ -1,7 +1,7 @@
 import { ArgumentError, FormatError, IOError } from '../../index.js';
 import { inspect, type Inspection, load, type Loaded, type LoadOptions, type Progress } from '../../io/index.js';
 import { hasScheme, showUrl, staysInFolder } from '../../support/addresses.js';
-import { isString, show, tagOf } from '../../support/options.js';
+import { isString, show, tagOf } from '../../support/values.js';
 import { Config, parseJson } from '../config.js';
 import type { ModelOptions, ModelSource } from '../options.js';
 import type { HubAddress } from './commit.js';

@@ -1,13 +1,6 @@
 import { F, scope, ShapeError, Tensor } from '../../index.js';
-import {
-  checkArgument,
-  checkNoSurplus,
-  checkOptions,
-  isArrayOf,
-  isString,
-  type Rule,
-  show,
-} from '../../support/options.js';
+import { guarded, optionsOf, parseOptions, refuseSurplus } from '../../support/kinds.js';
+import { isArrayOf, isString, show } from '../../support/values.js';
 import { ENCODERS, familyOf } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
@@ -28,8 +21,10 @@ export interface BertForwardOptions {
 
 /** `embed` runs this many tokens at a time: enough for full speed, with little memory. */
 const BATCH_TOKENS = 512;
-const MASK: Rule = ['a tensor or nested arrays', (value) => value instanceof Tensor || Array.isArray(value)];
-const TEXTS: Rule = ['a string or an array of strings', (value) => isString(value) || isArrayOf(value, isString)];
+const FORWARD_OPTIONS = optionsOf<BertForwardOptions>({
+  mask: guarded('a tensor or nested arrays', (value) => value instanceof Tensor || Array.isArray(value)),
+});
+const TEXTS = guarded('a string or an array of strings', (value) => isString(value) || isArrayOf(value, isString));
 
 /**
  * A BERT encoder, and the sentence embeddings that are built on it.
@@ -75,7 +70,7 @@ export class Bert extends Model {
 
   /** The last hidden state: [batch, tokens] to [batch, tokens, hiddenSize]. */
   forward(ids: TokenIds, options: BertForwardOptions = {}, ...surplus: never[]): Tensor {
-    checkOptions('Bert.forward', options, { mask: MASK }, surplus);
+    parseOptions('Bert.forward', FORWARD_OPTIONS, options, surplus);
     return this.run('Bert.forward', () => {
       const tokens = tokenTensor('Bert.forward', ids, this.#positions);
       if (!options.mask) return this.#encode(tokens);
@@ -89,8 +84,8 @@ export class Bert extends Model {
 
   /** Of shape [texts, hiddenSize]: each text truncated, pooled and normalized as the model's own files say. */
   embed(texts: string | readonly string[], ...surplus: never[]): Tensor {
-    checkArgument('Bert.embed', 'texts', texts, TEXTS);
-    checkNoSurplus('Bert.embed', surplus);
+    TEXTS.parse(texts, 'Bert.embed', 'texts');
+    refuseSurplus('Bert.embed', surplus);
     return this.run('Bert.embed', () => {
       const rows = (isString(texts) ? [texts] : texts).map((text) => this.#tokenize(text));
       const embeddings = Tensor.zeros([rows.length, this.hiddenSize]);

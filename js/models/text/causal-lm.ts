@@ -1,22 +1,13 @@
 import { ArgumentError, type Tensor } from '../../index.js';
-import {
-  checkArgument,
-  checkNoSurplus,
-  checkOptions,
-  isArrayOf,
-  isCount,
-  isRecord,
-  isString,
-  oneOf,
-  type Rule,
-} from '../../support/options.js';
+import { flag, guarded, optionsOf, parseOptions, refuse, refuseSurplus } from '../../support/kinds.js';
+import { isArrayOf, isCount, isRecord, isString } from '../../support/values.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { Weights } from '../weights.js';
 import { buildDecoder, type Decoder, decoderLayout } from './decoder.js';
 import { describe, type Description } from './description.js';
-import { failing, GENERATE_RULES, nextTurn, TextStream, tokenChooser } from './generation.js';
+import { failing, GENERATE_OPTIONS, nextTurn, TextStream, tokenChooser } from './generation.js';
 import { KeyValueCache } from './key-value-cache.js';
 import { logitProcessors } from './logit-processors.js';
 import { type TokenIds, tokenTensor } from './transformer.js';
@@ -37,14 +28,14 @@ const FIRST_CACHE_ROOM = 256;
 
 const isMessage = (value: unknown): value is ChatMessage =>
   isRecord(value) && isString(value.role) && isString(value.content);
-const PROMPT: Rule = [
+const PROMPT = guarded(
   'a string, or at least one message of { role, content }',
   (value) => isString(value) || (isArrayOf(value, isMessage) && value.length > 0),
-];
-const FORWARD_RULES: Record<keyof CausalForwardOptions, Rule> = {
-  cache: ['what newCache() returns', (value) => value instanceof KeyValueCache],
-  lastOnly: oneOf(true, false),
-};
+);
+const FORWARD_OPTIONS = optionsOf<CausalForwardOptions>({
+  cache: guarded('what newCache() returns', (value) => value instanceof KeyValueCache),
+  lastOnly: flag,
+});
 
 /**
  * A language model of the GPT-2 or Llama family.
@@ -79,12 +70,10 @@ export class CausalLM extends Model {
 
   /** Room for the keys and values of `maxTokens` tokens, which `forward` fills in place. */
   newCache(maxTokens: number, ...surplus: never[]): KeyValueCache {
-    const fits = (value: unknown) => isCount(value) && value > 0 && value <= this.contextLength;
-    checkArgument('CausalLM.newCache', 'maxTokens', maxTokens, [
-      `a whole number from 1 to ${this.contextLength}`,
-      fits,
-    ]);
-    checkNoSurplus('CausalLM.newCache', surplus);
+    if (!isCount(maxTokens) || maxTokens < 1 || maxTokens > this.contextLength) {
+      refuse(maxTokens, 'CausalLM.newCache', 'maxTokens', `a whole number from 1 to ${this.contextLength}`);
+    }
+    refuseSurplus('CausalLM.newCache', surplus);
     return this.run('CausalLM.newCache', () => {
       const cache = new KeyValueCache(this.#description.spec);
       cache.resize(maxTokens);
@@ -95,8 +84,7 @@ export class CausalLM extends Model {
   /** The logits of the token after each position: [batch, tokens] to [batch, tokens, vocabulary]. */
   forward(ids: TokenIds, options: CausalForwardOptions = {}, ...surplus: never[]): Tensor {
     const op = 'CausalLM.forward';
-    checkOptions(op, options, FORWARD_RULES, surplus);
-    const { cache, lastOnly = false } = options;
+    const { cache, lastOnly = false } = parseOptions(op, FORWARD_OPTIONS, options, surplus);
     return this.run(op, () => {
       cache?.check(op, this.#description.spec);
       const tokens = tokenTensor(op, ids, cache ? cache.maxTokens - cache.length : this.contextLength);
@@ -107,7 +95,8 @@ export class CausalLM extends Model {
 
   /**
    * Continues a text, or answers a conversation in the model's chat template, in pieces of whole characters.
-   * It reads its arguments at the call, ends at an end token, at `maxTokens` or at the context's limit, and frees its cache on break, abort or error.
+   * It reads its arguments at the call, ends at an end token, at `maxTokens` or at the context's limit, and frees its
+   * cache on break, abort or error.
    */
   generate(
     prompt: string | readonly ChatMessage[],
@@ -115,8 +104,8 @@ export class CausalLM extends Model {
     ...surplus: never[]
   ): AsyncGenerator<string, void, undefined> {
     try {
-      checkArgument('CausalLM.generate', 'prompt', prompt, PROMPT);
-      checkOptions('CausalLM.generate', options, GENERATE_RULES, surplus);
+      PROMPT.parse(prompt, 'CausalLM.generate', 'prompt');
+      parseOptions('CausalLM.generate', GENERATE_OPTIONS, options, surplus);
       const ids = this.#promptIds(prompt);
       // An answer starts a text of its own, while a continuation may need the space before its first word.
       const text = new TextStream(this.#description.tokenizer, isString(prompt) ? ids.slice(-4) : []);

@@ -1,6 +1,6 @@
 // Reads all of a language model but its weights, from a folder or from a GGUF file.
 import { FormatError } from '../../index.js';
-import { isCount } from '../../support/options.js';
+import { isCount } from '../../support/values.js';
 import { Config } from '../config.js';
 import { decoderFromGguf, DECODERS, familyOf } from '../families/table.js';
 import type { Repository } from '../hub/repository.js';

@@ -1,19 +1,22 @@
 // The parts of generation that need no model: choosing a token, and turning tokens into text.
 import { F, Random, type Tensor } from '../../index.js';
-import { COUNT, POSITIVE_COUNT, type Rule, SIGNAL } from '../../support/options.js';
-import type { Config } from '../config.js';
+import { abortSignal, count, type Guard, numberKind, optionsOf } from '../../support/kinds.js';
+import { isCount } from '../../support/values.js';
+import { type Config, POSITIVE, SHARE } from '../config.js';
 import type { TextTokenizer } from '../tokenizer/tokenizer.js';
 import type { GenerateOptions } from './types.js';
 
-export const GENERATE_RULES: Record<keyof GenerateOptions, Rule> = {
-  maxTokens: COUNT,
-  temperature: ['a number from 0', (value) => Number.isFinite(value) && (value as number) >= 0],
-  topK: POSITIVE_COUNT,
-  topP: ['a number above 0, up to 1', (value) => typeof value === 'number' && value > 0 && value <= 1],
-  repetitionPenalty: ['a positive number', (value) => Number.isFinite(value) && (value as number) > 0],
-  seed: COUNT,
-  signal: SIGNAL,
-};
+const TEMPERATURE = numberKind('a number from 0', (value) => value >= 0 && value < Infinity);
+
+export const GENERATE_OPTIONS = optionsOf<GenerateOptions>({
+  maxTokens: count,
+  temperature: TEMPERATURE,
+  topK: numberKind('a whole number from 1', (value) => isCount(value) && value > 0),
+  topP: SHARE,
+  repetitionPenalty: POSITIVE,
+  seed: count,
+  signal: abortSignal,
+});
 
 /** The settings of a generation_config.json that change the text and are not implemented, with their neutral values. */
 const NEUTRAL_SETTINGS = {
@@ -41,17 +44,17 @@ const DEFAULT_TOP_K = 50;
 export function tokenChooser(options: GenerateOptions, defaults: Config): (logits: Tensor) => number {
   defaults.expect(NEUTRAL_SETTINGS);
   const modelSamples = defaults.flag('do_sample', false);
-  const preset = (key: string, rule: Rule, fallback?: number) =>
-    modelSamples ? defaults.get<number | undefined>(key, rule, fallback) : undefined;
+  const preset = (key: string, kind: Guard<number>, fallback?: number) =>
+    modelSamples ? defaults.get(key, kind, fallback) : undefined;
   const samples = modelSamples || (options.topK ?? options.topP ?? options.seed) !== undefined;
-  const temperature = options.temperature ?? preset('temperature', GENERATE_RULES.temperature) ?? Number(samples);
+  const temperature = options.temperature ?? preset('temperature', TEMPERATURE) ?? Number(samples);
   if (temperature === 0) return (logits) => logits.argmax().item();
   defaults.expect(NEUTRAL_SAMPLING, 'with { temperature: 0 } it plays no part');
   const sampling = {
     temperature,
     // transformers writes 0 for no limit.
-    topK: options.topK ?? (preset('top_k', COUNT, DEFAULT_TOP_K) || undefined),
-    topP: options.topP ?? preset('top_p', GENERATE_RULES.topP),
+    topK: options.topK ?? (preset('top_k', count, DEFAULT_TOP_K) || undefined),
+    topP: options.topP ?? preset('top_p', SHARE),
     random: options.seed === undefined ? undefined : new Random(options.seed),
   };
   return (logits) => F.sample(logits, sampling).item();

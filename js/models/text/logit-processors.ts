@@ -1,19 +1,19 @@
 // What is done to the logits before a token is chosen, as transformers does it.
 import { F, type Tensor } from '../../index.js';
-import { COUNT, isArrayOf, isCount, type Rule } from '../../support/options.js';
-import type { Config } from '../config.js';
-import { GENERATE_RULES } from './generation.js';
+import { count, guarded } from '../../support/kinds.js';
+import { isArrayOf, isCount } from '../../support/values.js';
+import { type Config, POSITIVE } from '../config.js';
 import type { GenerateOptions } from './types.js';
 
 /** Takes logits of [vocabulary], which it may write to, and the ids so far, prompt included. */
 export type LogitProcessor = (logits: Tensor, ids: readonly number[]) => Tensor;
 
 const isIdList = (value: unknown): value is number[] => isArrayOf(value, isCount);
-const IDS: Rule = ['an array of token ids', isIdList];
-const PHRASES: Rule = [
+const IDS = guarded<number[]>('an array of token ids', isIdList);
+const PHRASES = guarded<number[][]>(
   'arrays of token ids',
   (value) => isArrayOf(value, isIdList) && value.every((ids) => ids.length),
-];
+);
 
 function penalizeRepetition(penalty: number): LogitProcessor {
   return (logits, ids) => {
@@ -46,18 +46,16 @@ export function logitProcessors(
   defaults: Config,
   { promptLength, endTokens }: { promptLength: number; endTokens: number[] },
 ): LogitProcessor[] {
-  const count = (key: string) => defaults.get<number>(key, COUNT, 0);
-  const ngramSize = count('no_repeat_ngram_size');
-  const minLength = defaults.has('min_new_tokens') ? promptLength + count('min_new_tokens') : count('min_length');
-  const suppressed = defaults.get<number[]>('suppress_tokens', IDS, []);
-  const suppressedFirst = defaults.get<number[]>('begin_suppress_tokens', IDS, []);
+  const countOf = (key: string) => defaults.get(key, count, 0);
+  const ngramSize = countOf('no_repeat_ngram_size');
+  const minLength = defaults.has('min_new_tokens') ? promptLength + countOf('min_new_tokens') : countOf('min_length');
+  const suppressed = defaults.get('suppress_tokens', IDS, []);
+  const suppressedFirst = defaults.get('begin_suppress_tokens', IDS, []);
   const badWords = defaults
-    .get<number[][]>('bad_words_ids', PHRASES, [])
+    .get('bad_words_ids', PHRASES, [])
     .filter((phrase) => phrase.length > 1 || !endTokens.includes(phrase[0]));
   return [
-    penalizeRepetition(
-      options.repetitionPenalty ?? defaults.get('repetition_penalty', GENERATE_RULES.repetitionPenalty, 1),
-    ),
+    penalizeRepetition(options.repetitionPenalty ?? defaults.get('repetition_penalty', POSITIVE, 1)),
     forbid((ids) => completions([...badWords, ...ngrams(ids, ngramSize)], ids)),
     forbid((ids) => (ids.length < minLength ? endTokens : [])),
     forbid((ids) => (ids.length === promptLength ? [...suppressed, ...suppressedFirst] : suppressed)),

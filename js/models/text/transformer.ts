@@ -1,6 +1,6 @@
 // What the encoder and the decoder have in common.
 import { ArgumentError, DTypeError, F, ShapeError, Tensor } from '../../index.js';
-import { show } from '../../support/options.js';
+import { show } from '../../support/values.js';
 import type { Linear } from '../weights.js';
 
 /** Token ids, [batch, tokens]: an integer tensor, or a row of numbers for each sequence. */

@@ -1,6 +1,6 @@
 import { Template } from '@huggingface/jinja';
 import { ArgumentError, FormatError } from '../../index.js';
-import { isString, messageOf } from '../../support/options.js';
+import { isString, messageOf } from '../../support/values.js';
 import { type Config, impostor } from '../config.js';
 import type { Repository } from '../hub/repository.js';
 

@@ -1,6 +1,7 @@
 // Puts a tokenizer together from the files of a model's folder, as transformers does.
 import { FormatError } from '../../index.js';
-import { COUNT, isRecord, oneOf, STRING } from '../../support/options.js';
+import { choice, count, flag, text } from '../../support/kinds.js';
+import { isRecord } from '../../support/values.js';
 import { type Config, impostor } from '../config.js';
 import type { Repository } from '../hub/repository.js';
 import type { AddedToken } from './added-tokens.js';
@@ -17,7 +18,7 @@ interface TokenizerClass {
 /** Sets keys of a step of this type, from the settings that `names` gives for them. */
 function override(step: unknown, type: string, settings: Config, names: Record<string, string>): void {
   if (!isRecord(step) || step.type !== type) return;
-  for (const [key, name] of Object.entries(names)) step[key] = settings.get(name, oneOf(true, false), step[key]);
+  for (const [key, name] of Object.entries(names)) if (settings.has(name)) step[key] = settings.get(name, flag);
 }
 
 const BERT_TOKENS = {
@@ -75,7 +76,7 @@ async function loadWordPieces(repository: Repository, settings: Config): Promise
   if (impostor(vocabulary)) throw new FormatError(`${repository.op}: vocab.txt is ${impostor(vocabulary)}`);
   settings.values.tokenizer_class = settings.get(
     'tokenizer_class',
-    oneOf('BertTokenizer', 'BertTokenizerFast'),
+    choice('BertTokenizer', 'BertTokenizerFast'),
     'BertTokenizer',
   );
   settings.expect({ do_basic_tokenize: true });
@@ -92,7 +93,7 @@ async function loadAddedTokens(repository: Repository, settings: Config): Promis
     const listed = settings.section('added_tokens_decoder');
     return Object.keys(listed.values).map((id) => {
       const token = listed.section(id);
-      return { ...token.values, id: Number(id), content: token.get('content', STRING) };
+      return { ...token.values, id: Number(id), content: token.get('content', text) };
     });
   }
   const roles = await repository.config('special_tokens_map.json');
@@ -100,7 +101,7 @@ async function loadAddedTokens(repository: Repository, settings: Config): Promis
   const added = await repository.config('added_tokens.json');
   const specials = new Set([...Object.values(namedTokens(settings)), ...extraTokens(settings).map(contentOf)]);
   return Object.keys(added.values).map((content) => ({
-    id: added.get<number>(content, COUNT),
+    id: added.get(content, count),
     content,
     special: specials.has(content),
   }));
@@ -143,7 +144,7 @@ export async function loadTokenizer(
   const stored = await repository.json('tokenizer.json');
   const wordPieces = stored === undefined ? await loadWordPieces(repository, settings) : undefined;
   const added = await loadAddedTokens(repository, settings);
-  const rules = CLASSES[settings.get('tokenizer_class', STRING, defaultClass).replace(/Fast$/, '')];
+  const rules = CLASSES[settings.get('tokenizer_class', text, defaultClass).replace(/Fast$/, '')];
   const describe = () => {
     const file = wordPieces ? describeWordPieces(wordPieces, settings) : (stored as TokenizerFile);
     rules?.adjust?.(file, settings);

@@ -1,11 +1,12 @@
 // Rebuilds a tokenizer.json from the vocabulary in a GGUF file's metadata.
-import { COUNT, isArrayOf, isString, oneOf, type Rule } from '../../support/options.js';
+import { choice, count, guarded } from '../../support/kinds.js';
+import { isArrayOf, isString, keysOf } from '../../support/values.js';
 import { Config } from '../config.js';
 import { TextTokenizer } from './tokenizer.js';
 
 const TOKEN_TYPE = { unknown: 2, control: 3, userDefined: 4 };
-const STRINGS: Rule = ['an array of strings', (value) => isArrayOf(value, isString)];
-const ARRAY: Rule = ['an array', Array.isArray];
+const STRINGS = guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
+const ARRAY = guarded<number[]>('an array', Array.isArray);
 /** SentencePiece's mark for a space. */
 const SPACE = '▁';
 
@@ -38,8 +39,8 @@ const WORD_RULES: Record<string, object[]> = {
 };
 
 function byteLevel(metadata: Config) {
-  const rule = metadata.get('tokenizer.ggml.pre', oneOf(...Object.keys(WORD_RULES)), 'gpt-2');
-  const isLlama3 = rule === ('llama-bpe' as string);
+  const rule = metadata.get('tokenizer.ggml.pre', choice(...Object.keys(WORD_RULES)), 'gpt-2');
+  const isLlama3 = rule === 'llama-bpe';
   return {
     addsStart: isLlama3,
     defaultIds: {} as Record<string, number>,
@@ -52,7 +53,7 @@ function byteLevel(metadata: Config) {
 
 /** SentencePiece stores no merges: any two tokens that spell a third merge, the best score first. */
 function sentencePiece(metadata: Config, tokens: string[]) {
-  const scores = metadata.get<number[]>('tokenizer.ggml.scores', ARRAY);
+  const scores = metadata.get('tokenizer.ggml.scores', ARRAY);
   const known = new Set(tokens);
   const merges = [];
   for (const id of [...tokens.keys()].sort((a, b) => scores[b] - scores[a])) {
@@ -76,7 +77,7 @@ function sentencePiece(metadata: Config, tokens: string[]) {
     model: {
       merges,
       byte_fallback: true,
-      unk_token: tokens[metadata.get('tokenizer.ggml.unknown_token_id', COUNT, 0)],
+      unk_token: tokens[metadata.get('tokenizer.ggml.unknown_token_id', count, 0)],
     },
   };
 }
@@ -95,12 +96,12 @@ function endTokensOf(tokens: string[], special: (role: string) => string | undef
 }
 
 export function ggufTokenizer(metadata: Config): { tokenizer: TextTokenizer; endTokens: number[] } {
-  const kind = metadata.get<keyof typeof VOCABULARIES>('tokenizer.ggml.model', oneOf(...Object.keys(VOCABULARIES)));
-  const tokens = metadata.get<string[]>('tokenizer.ggml.tokens', STRINGS);
-  const types = metadata.get<number[]>('tokenizer.ggml.token_type', ARRAY, []);
+  const kind = metadata.get('tokenizer.ggml.model', choice(...keysOf(VOCABULARIES)));
+  const tokens = metadata.get('tokenizer.ggml.tokens', STRINGS);
+  const types = metadata.get('tokenizer.ggml.token_type', ARRAY, []);
   const { addsStart, defaultIds, model, ...steps } = VOCABULARIES[kind](metadata, tokens);
   const special = (role: string): string | undefined =>
-    tokens[metadata.get(`tokenizer.ggml.${role}_token_id`, COUNT, defaultIds[role] ?? -1)];
+    tokens[metadata.get(`tokenizer.ggml.${role}_token_id`, count, defaultIds[role] ?? -1)];
   metadata.expect({ 'tokenizer.ggml.add_eos_token': false, 'tokenizer.ggml.remove_extra_whitespaces': false });
 
   const start = metadata.flag('tokenizer.ggml.add_bos_token', addsStart) ? special('bos') : undefined;

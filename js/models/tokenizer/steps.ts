@@ -1,5 +1,5 @@
 // Stands in for those steps of @huggingface/tokenizers that give other tokens than the original, which the models learned.
-import { isRecord } from '../../support/options.js';
+import { isRecord } from '../../support/values.js';
 import { fixedCategory, SPACE, trimEnd, trimStart, WORD } from './characters.js';
 import { precompiled } from './precompiled.js';
 

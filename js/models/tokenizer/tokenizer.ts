@@ -1,6 +1,7 @@
 import { Tokenizer as Pipeline } from '@huggingface/tokenizers';
 import { FormatError } from '../../index.js';
-import { checkArgument, isCount, isRecord, isString, messageOf, STRING } from '../../support/options.js';
+import { refuse } from '../../support/kinds.js';
+import { isCount, isList, isRecord, isString, messageOf } from '../../support/values.js';
 import { Config } from '../config.js';
 import type { ChatMessage, Tokenizer } from '../text/types.js';
 import { type AddedToken, tokenFinder } from './added-tokens.js';
@@ -88,17 +89,16 @@ export class TextTokenizer implements Tokenizer {
   }
 
   encode(text: string): number[] {
-    checkArgument('tokenizer.encode', 'text', text, STRING);
+    if (!isString(text)) refuse(text, 'tokenizer.encode', 'text', 'a string');
     const tokens = this.#tokenize(text);
     return this.#idsOf(this.#pipeline.post_processor?.post_process(tokens, null, true).tokens ?? tokens);
   }
 
   decode(ids: ArrayLike<number>): string {
-    const isList = (value: unknown) => Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
-    checkArgument('tokenizer.decode', 'ids', ids, ['an array of token ids', isList]);
+    if (!isList(ids)) refuse(ids, 'tokenizer.decode', 'ids', 'an array of token ids');
     const list = Array.from(ids, (id: unknown, at) => {
       const value = typeof id === 'bigint' ? Number(id) : id;
-      checkArgument('tokenizer.decode', `ids[${at}]`, value, ['an id of the vocabulary', () => this.#knows(value)]);
+      if (!this.#knows(value)) refuse(value, 'tokenizer.decode', `ids[${at}]`, 'an id of the vocabulary');
       return value as number;
     });
     return list.length > 0 ? this.#pipeline.decode(list) : '';

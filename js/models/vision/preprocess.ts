@@ -1,5 +1,6 @@
 import { type ImageLike, ShapeError, Tensor } from '../../index.js';
-import { checkArgument, isCount, tagOf } from '../../support/options.js';
+import { refuse } from '../../support/kinds.js';
+import { isCount, tagOf } from '../../support/values.js';
 import { CHANNELS, type Filter, resizeAndCrop, RGBA } from './resize.js';
 
 /** How a model wants its images. */
@@ -16,10 +17,10 @@ export interface Preprocessing {
 }
 
 export function checkImage(op: string, image: ImageLike): void {
-  const isImage = () => [image?.width, image?.height].every((side) => isCount(side) && side > 0);
-  checkArgument(op, 'image', image, ['{ data, width, height } with at least one pixel', isImage]);
+  const hasPixels = [image?.width, image?.height].every((side) => isCount(side) && side > 0);
+  if (!hasPixels) refuse(image, op, 'image', '{ data, width, height } with at least one pixel');
   const { data, width, height } = image;
-  checkArgument(op, 'image.data', data, ['a Uint8ClampedArray', () => tagOf(data).startsWith('Uint8')]);
+  if (!tagOf(data).startsWith('Uint8')) refuse(data, op, 'image.data', 'a Uint8ClampedArray');
   const bytes = width * height * RGBA;
   if (data.length !== bytes)
     throw new ShapeError(`${op}: image.data has ${data.length} bytes, but ${width} by ${height} has ${bytes}`);

@@ -1,5 +1,6 @@
 import { ArgumentError, F, FormatError, type ImageLike, scope, ShapeError, Tensor } from '../../index.js';
-import { checkArgument, checkNoSurplus, show } from '../../support/options.js';
+import { refuse, refuseSurplus } from '../../support/kinds.js';
+import { show } from '../../support/values.js';
 import { loadResNetSpec, type ResNetSpec, type UnitNames } from '../families/resnet.js';
 import { Repository } from '../hub/repository.js';
 import { Model, throughLayers } from '../model.js';
@@ -103,14 +104,14 @@ export class ResNet extends Model {
   /** Resizes, crops and normalizes an image as the model's config says, into [1, 3, size, size]. Alpha is dropped. */
   preprocess(image: ImageLike, ...surplus: never[]): Tensor {
     checkImage('ResNet.preprocess', image);
-    checkNoSurplus('ResNet.preprocess', surplus);
+    refuseSurplus('ResNet.preprocess', surplus);
     return this.run('ResNet.preprocess', () => preprocess(image, this.#preprocessing));
   }
 
   /** The logits of each class: [batch, 3, height, width] to [batch, classes]. */
   forward(pixels: Tensor, ...surplus: never[]): Tensor {
-    checkArgument('ResNet.forward', 'pixels', pixels, ['a tensor', (value) => value instanceof Tensor]);
-    checkNoSurplus('ResNet.forward', surplus);
+    if (!(pixels instanceof Tensor)) refuse(pixels, 'ResNet.forward', 'pixels', 'a tensor');
+    refuseSurplus('ResNet.forward', surplus);
     return this.run('ResNet.forward', () => {
       if (pixels.ndim !== 4 || pixels.shape[1] !== 3) {
         throw new ShapeError(

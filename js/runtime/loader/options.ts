@@ -1,6 +1,5 @@
 import { EXTENSIONS } from 'fourlane:packaged';
-import { checkOptions } from '../rules.js';
-import type { Rule } from '../rules.js';
+import { flag, guarded, numberKind, optionsOf } from '../parameters.js';
 import { isPlainObject, tagOf } from '../values.js';
 
 /** The options of {@link ready}. */
@@ -43,23 +42,26 @@ export const isAddress = (value: unknown): value is string | URL =>
 const isSource = (value: unknown) =>
   isAddress(value) || ArrayBuffer.isView(value) || ['ArrayBuffer', 'WebAssembly.Module'].includes(tagOf(value));
 
-const SOURCE: Rule = ['a URL, a path, bytes or a WebAssembly.Module', isSource];
-const BOOLEAN: Rule = ['true or false', (value) => typeof value === 'boolean'];
-const RULES: Record<keyof ReadyOptions, Rule> = {
-  threads: ["'auto' or a whole number from 1", (value) => value === 'auto' || (Number.isInteger(value) && +value! > 0)],
-  relaxedSimd: BOOLEAN,
-  wasm: [`a function, ${SOURCE[0]}`, (value) => typeof value === 'function' || isSource(value)],
-  extensions: ['an object', isPlainObject],
-  maxMemory: [`at least ${INITIAL_BYTES} bytes`, (value) => typeof value === 'number' && value >= INITIAL_BYTES],
-  trackLeaks: BOOLEAN,
-};
+const source = guarded('a URL, a path, bytes or a WebAssembly.Module', isSource);
+const sources = optionsOf(Object.fromEntries(EXTENSIONS.map((name) => [name, source])));
+const readyOptions = optionsOf<ReadyOptions>({
+  threads: guarded(
+    "'auto' or a whole number from 1",
+    (value) => value === 'auto' || (Number.isInteger(value) && +value! > 0),
+  ),
+  relaxedSimd: flag,
+  wasm: guarded(`a function, ${source.expected}`, (value) => typeof value === 'function' || isSource(value)),
+  extensions: guarded('an object', isPlainObject),
+  maxMemory: numberKind(`at least ${INITIAL_BYTES} bytes`, (value) => value >= INITIAL_BYTES),
+  trackLeaks: flag,
+});
 
 /** A checked copy of the options. @internal */
-export function checkedOptions(options: unknown = {}): ReadyOptions {
-  checkOptions('ready', options, RULES);
-  const extensions = { ...(options as ReadyOptions).extensions };
-  checkOptions('ready: extensions', extensions, Object.fromEntries(EXTENSIONS.map((name) => [name, SOURCE])));
-  return { ...(options as ReadyOptions), extensions };
+export function checkedOptions(given: unknown = {}): ReadyOptions {
+  const options = readyOptions.parse(given, 'ready', 'options');
+  const extensions = { ...options.extensions };
+  sources.parse(extensions, 'ready: extensions', 'options');
+  return { ...options, extensions };
 }
 
 /** The `wasm` option, if it fixes the build. @internal */
