@@ -137,26 +137,33 @@ export const rope: (input: Tensor, ...rest: Optional<number, RopeOptions>) => Te
 );
 
 /** The options of `scaledDotProductAttention`. */
-export interface AttentionOptions {
+export interface AttentionOptions extends RandomOptions {
   /** Broadcasts to [..., queries, keys]. In a bool mask true means attend; a float one is added to the scores. */
   mask?: Tensor | null;
   /** Hides later keys. The last query lines up with the last key, as a cache needs; PyTorch lines up the first. */
   causal?: boolean;
   /** Multiplies the scores; 1 / sqrt(headDim) by default. */
   scale?: number | null;
+  /** The chance that each weight is zeroed, as by `dropout`; 0 by default. It applies whenever it is given. */
+  dropoutP?: number;
 }
 
 /**
- * softmax(query @ keyᵀ * scale + mask) @ value, over [..., heads, tokens, headDim]. It holds all scores only in float64
- * and while recording gradients. Keys and values may have fewer heads than queries. A fully masked row gives zeros.
+ * softmax(query @ keyᵀ * scale + mask) @ value, over [..., heads, tokens, headDim]. Neither it nor its gradient holds all
+ * scores. Keys and values may have fewer heads than queries. A fully masked row gives zeros.
  */
 export const scaledDotProductAttention: (
   query: Tensor,
   key: Tensor,
   value: Tensor,
   ...rest: Optional<Tensor | null, AttentionOptions>
-) => Tensor = operation(
+) => Tensor = define(
   'scaledDotProductAttention',
   [tensor('query'), tensor('key'), tensor('value')],
-  [tensor('mask'), flag('causal', false), finite('scale')],
+  [tensor('mask'), flag('causal', false), finite('scale'), fraction('dropoutP', 0), random],
+  (query, key, value, mask, causal, scale, p, stream) => {
+    const seed = p > 0 ? stream.nextFloat() * 2 ** 53 : 0;
+    const op = 'scaledDotProductAttention';
+    return compute(op, op, [query, key, value, mask, causal, scale, p, seed]);
+  },
 );

@@ -406,6 +406,8 @@ export interface Bindings {
       Passed<'Tensor'> | undefined,
       boolean,
       number | undefined,
+      number,
+      number,
     ],
     Code<'Tensor'>
   >;

@@ -98,6 +98,12 @@ Tensor Step::output() const { return restore(node_.output, Ref<Node>(&node_)); }
 
 bool Step::needs(int index) const { return node_.inputs[index].node && visit_of(index).is_needed(); }
 
+void Step::give_rows(int index, int first, const Tensor& gradient) const {
+  if (!needs(index)) return;
+  const Tensor part = ops::narrow(total_of(index), -2, first, gradient.dim(-2));
+  ops::copy_into(part, part + sum_to(gradient, part.shape()));
+}
+
 void Step::give(int index, const Tensor& gradient) const {
   if (!needs(index)) return;
   Visit& visit = visit_of(index);

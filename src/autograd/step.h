@@ -36,6 +36,7 @@ class Step {
 
   const Tensor& grad;  ///< Of the output, in its shape.
 
+  [[nodiscard]] const Layout& input_layout(int index) const { return node_.inputs[index].value.layout; }
   [[nodiscard]] int input_count() const { return static_cast<int>(node_.inputs.size()); }
   [[nodiscard]] const Shape& input_shape(int index) const { return node_.inputs[index].value.layout.shape; }
 
@@ -45,6 +46,9 @@ class Step {
   [[nodiscard]] Tensor output() const;
 
   [[nodiscard]] bool needs(int index) const;
+
+  /// `give` for some rows of an input's matrices, from `first` on. It writes in place, and records nothing.
+  void give_rows(int index, int first, const Tensor& gradient) const;
 
   /// Adds to an input's gradient, if it needs one. It sums over the axes that the input was broadcast along, and casts.
   void give(int index, const Tensor& gradient) const;

@@ -88,8 +88,18 @@ struct Matmul { static constexpr Saves kSaves = Saves::kInputs; };
 struct Linear { static constexpr Saves kSaves = Saves::kAll; bool has_relu; };
 /// (x [rows, in]), by a sparse or quantized weight.
 struct OpaqueLinear { Ref<ops::OpaqueWeight> weight; };
-/// (x, weight, bias?). Each list is for the height and the width.
-struct Conv2d { static constexpr Saves kSaves = Saves::kInputs; Dims stride, padding, dilation; int groups; };
+/// (images, weight, outputs, bias?), less the one that it `made`: a convolution or one of its adjoints. Each list is
+/// for the height and the width.
+struct Conv2d {
+  static constexpr Saves kSaves = Saves::kInputs;
+  enum Role : uint8_t { kImages, kWeight, kOutputs, kBias };
+  Dims stride, padding, dilation; int groups; Role made = kOutputs;
+};
+/// (query, key, value, mask?). Only the float32 kernel leaves `statistics`.
+struct Attention {
+  static constexpr Saves kSaves = Saves::kAll;
+  Ref<Storage> statistics; double scale, dropout; uint64_t seed; bool causal;
+};
 /// (x [rows, size], weight?, bias?). The RMS norm is not `centered`.
 struct LayerNorm { static constexpr Saves kSaves = Saves::kInputs; double eps; bool centered; };
 /// (x, cosines, sines)
@@ -104,6 +114,6 @@ using SavedOp =
                  saved::AddToRegion, saved::Identity, saved::Reshape, saved::Permute, saved::Slice, saved::Diagonal,
                  saved::Cat, saved::Take, saved::Put, saved::Resample, saved::Apply, saved::Sum, saved::Prod,
                  saved::Extreme, saved::Cumsum, saved::Cumprod, saved::Softmax, saved::LogSoftmax, saved::Matmul,
-                 saved::Linear, saved::OpaqueLinear, saved::Conv2d, saved::LayerNorm, saved::Rope>;
+                 saved::Linear, saved::OpaqueLinear, saved::Conv2d, saved::Attention, saved::LayerNorm, saved::Rope>;
 
 }  // namespace fourlane

@@ -8,7 +8,9 @@ namespace fourlane::kernels {
 namespace {
 
 using simd::F32x4;
+using simd::I32x4;
 using simd::kLanes;
+using simd::U32x4;
 
 F32x4 load_every(const float* source, ptrdiff_t stride) {
   if (stride == 1) return simd::load(source);
@@ -64,6 +66,36 @@ void find_in_plane(int* positions, const int64_t* keys, int base, const PlaneWin
   }
 }
 
+// The same for float32, four neighbouring windows at a time. It steps through the padding at their sides.
+void find_in_floats(int* positions, const float* input, int base, const PlaneWindows& windows) {
+  const Windows rows = windows[0];
+  const Windows columns = windows[1];
+  for (int row = 0; row < rows.count; ++row, positions += columns.count) {
+    const int64_t top = rows.begin(row);
+    const int64_t bottom = rows.end(row);
+    for (int column = 0; column < columns.count; column += kLanes) {
+      // Unsigned, so that one comparison finds the padding on both sides.
+      const U32x4 lefts = (U32x4{0, 1, 2, 3} + static_cast<uint32_t>(column)) * static_cast<uint32_t>(columns.stride) -
+                          static_cast<uint32_t>(columns.padding);
+      I32x4 best = simd::constant<-1, I32x4>();
+      F32x4 greatest{};
+      for (int64_t y = top; y < bottom; y += rows.dilation) {
+        const auto start = static_cast<uint32_t>(base + y * columns.size);
+        U32x4 x = lefts;
+        for (int tap = 0; tap < columns.kernel; ++tap, x += static_cast<uint32_t>(columns.dilation)) {
+          const I32x4 inside = x < static_cast<uint32_t>(columns.size);
+          const I32x4 at = inside & std::bit_cast<I32x4>(x + start);
+          const F32x4 value{input[at[0]], input[at[1]], input[at[2]], input[at[3]]};
+          const I32x4 wins = inside & ((best < 0) | (~(value <= greatest) & (greatest == greatest)));
+          best = wins ? at : best;
+          greatest = wins ? value : greatest;
+        }
+      }
+      for (int lane = 0; lane < std::min(kLanes, columns.count - column); ++lane) positions[column + lane] = best[lane];
+    }
+  }
+}
+
 }  // namespace
 
 void max_pool(float* output, const float* input, int planes, const PlaneWindows& windows) {
@@ -89,9 +121,14 @@ void max_pool(float* output, const float* input, int planes, const PlaneWindows&
 void max_pool_positions(int* positions, const void* input, DType dtype, int planes, const PlaneWindows& windows) {
   const int inputs = windows[0].size * windows[1].size;
   const int outputs = windows[0].count * windows[1].count;
-  const WorkerScratch<int64_t> keys(inputs);
+  const bool by_vectors = dtype == DType::kFloat32 && windows[1].kernel <= windows[1].size;
+  const WorkerScratch<int64_t> keys(by_vectors ? 0 : inputs);
   parallel_for(planes, int64_t{10} * inputs, [&](int begin, int end, int worker) {
     for (int plane = begin; plane < end; ++plane) {
+      if (by_vectors) {
+        find_in_floats(positions + plane * outputs, static_cast<const float*>(input), plane * inputs, windows);
+        continue;
+      }
       order_keys(keys[worker], advance(input, dtype, plane * inputs), 1, dtype, inputs, Order::kDescending);
       find_in_plane(positions + plane * outputs, keys[worker], plane * inputs, windows);
     }

@@ -3,11 +3,19 @@
 #include <climits>
 #include <cmath>
 
+#include "autograd/leaf.h"
+#include "backward.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/networks/attention.h"
 #include "ops/networks/channels.h"
+#include "ops/networks/layer_norm.h"
 #include "ops/networks/losses.h"
+#include "ops/reductions/reduce.h"
+#include "ops/spatial/conv_adjoints.h"
 #include "ops/spatial/conv_variants.h"
 #include "ops/spatial/interpolate.h"
 #include "ops/spatial/pooling.h"
+#include "ops/tensors/copy.h"
 #include "support.h"
 
 namespace fourlane::test {
@@ -52,6 +60,26 @@ void expect_convolution(const Tensor& x, int outputs, int groups, const Geometry
       1e-4);
 }
 
+using Inputs = std::vector<Tensor>;
+
+// float64 is composed from plain ops, and so checks the float32 kernels.
+void expect_gradients_as_in_float64(const Inputs& inputs, FunctionRef<Tensor(const Inputs&)> forward) {
+  const auto gradients_in = [&](DType dtype) {
+    Inputs leaves;
+    for (const Tensor& input : inputs)
+      autograd::set_requires_grad(leaves.emplace_back(ops::to(input.detached(), dtype)), true);
+    const Tensor output = forward(leaves);
+    autograd::backward(ops::sum(output * output, {}));
+    for (Tensor& leaf : leaves) leaf = autograd::gradient_of(leaf);
+    return leaves;
+  };
+  const Inputs actual = gradients_in(DType::kFloat32);
+  const Inputs expected = gradients_in(DType::kFloat64);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    expect_values(actual[i], inputs[i].shape(), [&](const Dims& p) { return at(expected[i], p); }, 2e-3);
+  }
+}
+
 }  // namespace
 
 TEST(Networks, Convolve) {
@@ -85,6 +113,50 @@ TEST(Networks, ConvolveTransposed) {
           });
         },
         1e-5);
+  }
+}
+
+TEST(Networks, AdjointsOfConvolution) {
+  const auto dot = [](const Tensor& a, const Tensor& b) { return ops::item(ops::sum(a * b, {})); };
+  for (const Geometry& g : kGeometries) {
+    for (const int width : {2, 5, 18}) {
+      for (const int groups : {1, 2}) {
+        for (const Tensor& x : in_each_layout(whole_numbers({2, 2, 3, width}))) {
+          const saved::Conv2d op{{g.stride, g.stride}, {g.padding, g.padding}, {g.dilation, g.dilation}, groups};
+          const Tensor weight = whole_numbers({2, 2 / groups, g.kernel, g.kernel});
+          const Tensor y = ops::convolve(2, x, weight, {}, op.stride, op.padding, op.dilation, groups);
+          EXPECT_EQ(dot(ops::correlate_outputs(y, x, weight.shape(), op), weight), dot(y, y));
+          EXPECT_EQ(dot(ops::spread_outputs(y, weight, {}, x.shape(), op), x), dot(y, y));
+        }
+      }
+    }
+  }
+}
+
+TEST(Networks, AttentionGradients) {
+  for (const bool causal : {false, true}) {
+    for (const auto& [queries, keys, size] : {std::array{1, 1, 1}, {9, 4, 17}, {67, 125, 3}}) {
+      expect_gradients_as_in_float64(
+          {whole_numbers({2, queries, size}), whole_numbers({1, keys, size}), whole_numbers({2, keys, 5}),
+           whole_numbers({queries, keys})},
+          [&](const Inputs& x) { return ops::attention(x[0], x[1], x[2], x[3], causal, 0.125, causal ? 0.25 : 0, 7); });
+    }
+  }
+}
+
+TEST(Networks, NormGradients) {
+  for (const int size : kEdgeSizes) {
+    expect_gradients_as_in_float64({whole_numbers({35, size}), whole_numbers({size})}, [&](const Inputs& x) {
+      return ops::layer_norm(x[0], {size}, x[1], {}, 0.5) + ops::rms_norm(x[0], {size}, {}, 0.5);
+    });
+  }
+}
+
+TEST(Networks, PoolGradients) {
+  for (const Geometry& g : kGeometries) {
+    expect_gradients_as_in_float64({whole_numbers({2, 5, 19})}, [&](const Inputs& x) {
+      return ops::max_pool2d(x[0], {g.kernel}, {g.stride}, {g.padding}, {g.dilation}, true);
+    });
   }
 }
 

@@ -123,10 +123,22 @@ constexpr auto kWorkloads = std::to_array<Workload>({
        const Tensor q = narrow(x, 1, 0, 2);
        return attention(rope(q, 0, 100, false, {}, {}), q, q, {}, true, {});
      }},
+    {"attention_dropout",
+     [](const Tensor& x) {
+       const Tensor k = narrow(x, 1, 0, 2);
+       return attention(narrow(x, 1, 0, 4), k, k, part_of(x, {x.dim(2), x.dim(2)}), false, {}, 0.25, 1);
+     }},
+    {"wide_attention",
+     [](const Tensor& x) {
+       const Tensor q = to(narrow(x, 1, 0, 2), DType::kFloat64);
+       return attention(q, q, q, {}, true, {}, 0.25, 1);
+     }},
+    {"shared_matmul", [](const Tensor& x) { return matmul(part_of(x, {9, 9}), part_of(x, {8, 9, 1})); }},
     {"conv", [](const Tensor& x) { return convolved(x, 3, 2, 1); }},
     {"winograd",
      [](const Tensor& x) { return convolved(narrow(narrow(x, 0, 0, 1), 2, 0, std::min(x.dim(2), 8)), 16, 1, 1); }},
     {"depthwise", [](const Tensor& x) { return convolved(x, 16, 1, 16); }},
+    {"strided_depthwise", [](const Tensor& x) { return convolved(x, 16, 2, 16); }},
     {"conv_transpose",
      [](const Tensor& x) { return conv_transpose2d(x, part_of(x, {16, 1, 2, 2}), {}, {2}, {0}, {0}, {1}, 1); }},
     {"pooling",

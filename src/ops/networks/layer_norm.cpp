@@ -1,5 +1,8 @@
 #include "ops/networks/layer_norm.h"
 
+#include <algorithm>
+
+#include "base/arithmetic.h"
 #include "core/graph.h"
 #include "kernels/layer_norm.h"
 #include "ops/elementwise/elementwise.h"
@@ -10,9 +13,9 @@
 namespace fourlane::ops {
 namespace {
 
-/// All are contiguous and of one compute type; `rows` is [rows, size].
-Tensor normalize_rows(const Tensor& rows, const Tensor& weight, const Tensor& bias, double eps, bool centered) {
-  const NoGrad no_grad;
+/// All are contiguous; `input` is [rows, size]. The others and the result have its compute type.
+Tensor normalize_rows(const Tensor& input, const Tensor& weight, const Tensor& bias, double eps, bool centered) {
+  const Tensor rows = to(input, traits(input.dtype()).compute);
   if (rows.dtype() == DType::kFloat64) {
     Tensor output = centered ? rows - mean(rows, {1}, true) : rows;
     output = output * apply(Elementwise::kRsqrt, mean(output * output, {1}, true) + eps);
@@ -23,6 +26,20 @@ Tensor normalize_rows(const Tensor& rows, const Tensor& weight, const Tensor& bi
   if (output.size() > 0) {
     kernels::normalize_rows(output.data<float>(), rows.data<float>(), rows.dim(0), rows.dim(1),
                             {weight.data_or_null<float>(), bias.data_or_null<float>(), eps, centered});
+  }
+  return output;
+}
+
+/// Halves and float64 need temporaries, so they go a few rows at a time.
+Tensor normalize_in_blocks(const Tensor& rows, const Tensor& weight, const Tensor& bias, double eps, bool centered) {
+  constexpr int kBlockElements = 1 << 15;
+  const NoGrad no_grad;
+  if (rows.dtype() == DType::kFloat32) return normalize_rows(rows, weight, bias, eps, centered);
+  Tensor output = Tensor::empty(rows.shape(), rows.dtype());
+  for (int first = 0, count = 0; first < rows.dim(0); first += count) {
+    count = std::min(divide_up(kBlockElements, rows.dim(1)), rows.dim(0) - first);
+    copy_into(narrow(output, 0, first, count),
+              normalize_rows(narrow(rows, 0, first, count), weight, bias, eps, centered));
   }
   return output;
 }
@@ -47,11 +64,10 @@ Tensor normalize_trailing(const Tensor& input, const Shape& normalized_shape, co
   };
   const Tensor scale = flat_parameter(weight, "weight");
   const Tensor shift = flat_parameter(bias, "bias");
-  const Tensor rows = reshape(contiguous_as(input, compute), {size > 0 ? input.size() / size : 0, size});
-  const Tensor output =
-      record(saved::LayerNorm{eps, centered}, normalize_rows(rows, scale, shift, eps, centered), {rows, scale, shift});
-
-  return to(reshape(output, input.shape()), input.dtype());
+  // The graph saves a half as it is, not a widened copy.
+  const Tensor rows = reshape(contiguous(input), {size > 0 ? input.size() / size : 0, size});
+  const Tensor output = normalize_in_blocks(rows, scale, shift, eps, centered);
+  return reshape(record(saved::LayerNorm{eps, centered}, output, {rows, scale, shift}), input.shape());
 }
 
 }  // namespace

@@ -24,20 +24,22 @@ int class_axis(const Tensor& input) {
   return input.rank() == 1 ? 0 : 1;
 }
 
-// Log-probabilities times their class's weight, if there are weights.
-Tensor weighted(const Tensor& scores, const Tensor& weight) {
-  if (!weight.defined()) return scores;
+// The weights of the classes, if there are any, shaped to broadcast against `scores`.
+Tensor class_weights(const Tensor& scores, const Tensor& weight) {
+  if (!weight.defined()) return weight;
   const int axis = class_axis(scores);
   require_shape(weight, {scores.dim(axis)}, "weight");
   require_float(weight, "weight");
-  return scores * reshape(to(weight, scores.dtype()), weight.shape().then(Shape::filled(scores.rank() - 1 - axis, 1)));
+  return reshape(to(weight, scores.dtype()), weight.shape().then(Shape::filled(scores.rank() - 1 - axis, 1)));
 }
 
+Tensor weighted(const Tensor& scores, const Tensor& weights) { return weights.defined() ? scores * weights : scores; }
+
 // The loss for class indices, from log-probabilities.
-Tensor class_loss(const Tensor& unweighted, const Tensor& target, const Tensor& weight, int ignore_index,
-                  double smoothing, Reduction reduction, DType dtype) {
-  const int axis = class_axis(unweighted);
-  const Tensor scores = weighted(unweighted, weight);
+Tensor class_loss(const Tensor& scores, const Tensor& target, const Tensor& weight, int ignore_index, double smoothing,
+                  Reduction reduction, DType dtype) {
+  const int axis = class_axis(scores);
+  const Tensor weights = class_weights(scores, weight);
   Tensor classes = as_indices(target, "target");
   const Shape shape = AxisSet::of({axis}, scores.rank()).reduce(scores.shape(), false);
   require_shape(classes, shape, "target");
@@ -52,11 +54,13 @@ Tensor class_loss(const Tensor& unweighted, const Tensor& target, const Tensor& 
   classes = checked_positions(zero_where_ignored(classes), scores.dim(axis), "target");
 
   Tensor picked = reshape(gather(scores, axis, unsqueeze(classes, axis)), shape);
-  if (smoothing > 0) picked = picked * (1 - smoothing) + mean(scores, {axis}) * smoothing;
+  const Tensor shares = weights.defined() ? take(flatten(weights), {classes}) : Tensor();
+  picked = weighted(picked, shares);
+  if (smoothing > 0) picked = picked * (1 - smoothing) + mean(weighted(scores, weights), {axis}) * smoothing;
   const Tensor losses = zero_where_ignored(0 - picked);
   if (reduction != Reduction::kMean || (!ignores_some && !weight.defined())) return reduced(losses, reduction, dtype);
-  const Tensor shares = weight.defined() ? to(take(weight, {classes}), scores.dtype()) : full(shape, 1, scores.dtype());
-  return to(sum(losses, {}) / sum(zero_where_ignored(shares), {}), dtype);
+  return to(sum(losses, {}) / sum(zero_where_ignored(shares.defined() ? shares : full(shape, 1, scores.dtype())), {}),
+            dtype);
 }
 
 }  // namespace
@@ -77,7 +81,8 @@ Tensor cross_entropy(const Tensor& input, const Tensor& target, const Tensor& we
   if (ignore_index >= 0) fail(ErrorKind::kArgument, "ignoreIndex is only for a target of class indices");
   Tensor shares = computable(target);
   if (label_smoothing > 0) shares = shares * (1 - label_smoothing) + label_smoothing / input.dim(axis);
-  return reduced(0 - sum(weighted(scores, weight) * shares, {axis}), reduction, common_float(input, target));
+  return reduced(0 - sum(weighted(scores, class_weights(scores, weight)) * shares, {axis}), reduction,
+                 common_float(input, target));
 }
 
 Tensor mse_loss(const Tensor& input, const Tensor& target, Reduction reduction) {

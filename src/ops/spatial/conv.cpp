@@ -91,7 +91,9 @@ Tensor conv2d(const Tensor& input, const Tensor& weight, const Tensor& bias, con
     output = convolve_by_taps(images, filters, y, x, groups, shape);
     if (offsets.defined()) output = output + reshape(offsets.detached(), {shape[1], 1, 1});
   }
-  output = record(saved::Conv2d{stride, padding, dilation, groups}, std::move(output), {images, filters, offsets});
+  const Tensor none;
+  output =
+      record(saved::Conv2d{stride, padding, dilation, groups}, std::move(output), {images, filters, none, offsets});
 
   if (!is_fused) output = activated(plus_optional(output, skip), activation);
   return reshape(is_half(dtype) ? to(output, dtype) : output, result_shape);

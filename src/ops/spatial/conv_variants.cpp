@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/conv/landing.h"
-#include "ops/indexing/selection.h"
 #include "ops/spatial/conv.h"
+#include "ops/spatial/conv_adjoints.h"
 #include "ops/tensors/arguments.h"
 #include "ops/tensors/copy.h"
 #include "ops/tensors/rearrange.h"
@@ -12,8 +11,6 @@
 
 namespace fourlane::ops {
 namespace {
-
-using kernels::Spread;
 
 // The padding that keeps an image's size goes in `padding`. An odd element left over goes after the image.
 Tensor pad_for_same_size(const Tensor& input, const Tensor& weight, const Dims& dilation, Dims& padding) {
@@ -24,24 +21,6 @@ Tensor pad_for_same_size(const Tensor& input, const Tensor& weight, const Dims& 
     extra.insert(0, total % 2);
   }
   return extra == Dims{0, 0} ? input : pad(input, {0, 0}, extra);
-}
-
-// A product gives every tap's share of every pixel, and those are added where they land.
-// `weight` is [groups, out / groups, in / groups, height, width].
-Tensor scatter_products(const Tensor& images, const Tensor& weight, const Tensor& bias, const Spread& spread) {
-  const int batch = images.dim(0);
-  const int groups = weight.dim(0);
-  const int depth = weight.dim(2);
-  const int channels = groups * weight.dim(1);
-  const int pixels = element_count(spread.outputs);
-  const Tensor products = matmul(flatten(permute(weight, {0, 1, 3, 4, 2}), 1, 3),
-                                 reshape(images, {batch, groups, depth, element_count(spread.inputs)}));
-  const Tensor start = bias.defined() ? unsqueeze(bias, 1) : zeros({}, images.dtype());
-  const Tensor canvas = expand(start, {batch, channels, checked_size(pixels + int64_t{1})});
-  const Selection places{Tensor::empty(spread.kernel.then(spread.inputs), DType::kInt32), 2};
-  kernels::find_landing_places(places.positions.data<int>(), spread);
-  const Tensor sums = put_add(canvas, places, reshape(products, places.picked_from(canvas.shape())));
-  return reshape(clone(narrow(sums, 2, 0, pixels)), Shape{batch, channels}.then(spread.outputs));
 }
 
 }  // namespace
@@ -88,27 +67,19 @@ Tensor conv_transpose2d(const Tensor& input, const Tensor& weight, const Tensor&
   require_shape(bias, {weight.dim(1) * groups}, "bias");
   const Tensor offsets = bias.defined() ? to(computable(bias, "bias"), images.dtype()) : bias;
 
-  Spread spread{images.shape().slice(2, 4),           weight.shape().slice(2, 4),
-                per_axis(stride, 2, "stride", 1),     per_axis(padding, 2, "padding", 0),
-                per_axis(dilation, 2, "dilation", 1), {}};
+  const saved::Conv2d op{per_axis(stride, 2, "stride", 1), per_axis(padding, 2, "padding", 0),
+                         per_axis(dilation, 2, "dilation", 1), groups};
   const Dims extra = per_axis(output_padding, 2, "outputPadding", 0);
-  Dims full_padding;
+  Shape shape{images.dim(0), weight.dim(1) * groups};
   for (int axis = 0; axis < 2; ++axis) {
-    require_between(extra[axis], "outputPadding", 0, std::max(spread.stride[axis], spread.dilation[axis]) - 1);
-    const int64_t reach = (spread.kernel[axis] - int64_t{1}) * spread.dilation[axis] - spread.padding[axis];
+    require_between(extra[axis], "outputPadding", 0, std::max(op.stride[axis], op.dilation[axis]) - 1);
+    const int64_t reach = (weight.dim(2 + axis) - int64_t{1}) * op.dilation[axis] - op.padding[axis];
     const int64_t size =
-        (spread.inputs[axis] - int64_t{1}) * spread.stride[axis] + reach - spread.padding[axis] + extra[axis] + 1;
-    if (size < 1 || spread.inputs[axis] == 0) fail(ErrorKind::kShape, "input {} leaves no output", input.shape());
-    spread.outputs.push_back(checked_size(size));
-    if (spread.stride[axis] == 1 && extra[axis] == 0 && reach >= 0) full_padding.push_back(checked_size(reach));
+        (images.dim(2 + axis) - int64_t{1}) * op.stride[axis] + reach - op.padding[axis] + extra[axis] + 1;
+    if (size < 1 || images.dim(2 + axis) == 0) fail(ErrorKind::kShape, "input {} leaves no output", input.shape());
+    shape.push_back(checked_size(size));
   }
-
-  const Shape grouped = Shape{groups, weight.dim(0) / groups, weight.dim(1)}.then(spread.kernel);
-  const Tensor kernels = transpose(reshape(computable(weight), grouped), 1, 2);
-  // Without a stride it is a plain convolution by the mirrored kernel.
-  const Tensor output = full_padding.size() == 2 ? conv2d(images, flatten(flip(kernels, {3, 4}), 0, 1), offsets,
-                                                          spread.stride, full_padding, spread.dilation, groups)
-                                                 : scatter_products(images, kernels, offsets, spread);
+  const Tensor output = spread_outputs(images, computable(weight), offsets, shape, op);
   return to(input.rank() == 3 ? squeeze(output, {0}) : output, input.dtype());
 }
 

@@ -5,7 +5,7 @@
 #include "core/tensor.h"
 #include "ops/products/products.h"
 
-// Convolutions that are composed from conv2d and matmul. A list of sizes has one entry, or one per spatial axis.
+// Convolutions that are composed from conv2d and its adjoints. A list of sizes has one entry, or one per spatial axis.
 namespace fourlane::ops {
 
 /// conv1d or conv2d, by the number of spatial `axes`. No `padding` means 'same'.

@@ -8,6 +8,19 @@ const x = (...shape) => data(shape, 'float32', shape.length + shape[0]);
 const mostlyZero = (...shape) => F.relu(x(...shape).sub(3));
 const attend = (q, k, options) => F.scaledDotProductAttention(x(...q), x(...k), x(...k).flip([-1]), options);
 
+/** The gradients of `forward` for inputs of `shapes`, as one tensor. */
+function gradientsOf(forward, ...shapes) {
+  const leaves = shapes.map((shape) => x(...shape).mul(0.25));
+  for (const leaf of leaves) leaf.requiresGrad = true;
+  const gradients = grad(
+    forward(...leaves)
+      .square()
+      .sum(),
+    leaves,
+  );
+  return F.cat(gradients.map((gradient) => gradient.flatten()));
+}
+
 // Each is large enough to be shared out, and has odd sizes, so that the shares are uneven.
 const JOBS = {
   unary: () => F.gelu(x(701, 703)),
@@ -56,6 +69,22 @@ const JOBS = {
       [1, 19].map((rows) => [`${rows} rows by ${name}`, () => F.linear(x(rows, 1024), weight())]),
     ),
   ),
+  'gradients of attention with dropout': () =>
+    gradientsOf(
+      (q, k, v) => F.scaledDotProductAttention(q, k, v, { causal: true, dropoutP: 0.2, random: new Random(1) }),
+      [3, 4, 131, 20],
+      [3, 2, 133, 20],
+      [3, 2, 133, 21],
+    ),
+  'gradients of attention and its mask': () =>
+    gradientsOf((q, k, mask) => F.scaledDotProductAttention(q, k, k, mask), [5, 131, 20], [5, 133, 20], [131, 133]),
+  'gradients of a depthwise convolution': () =>
+    gradientsOf(
+      (image, weight) => F.conv2d(image, weight, null, { groups: 67, stride: 2 }),
+      [2, 67, 57, 59],
+      [67, 1, 3, 3],
+    ),
+  'gradients of layerNorm': () => gradientsOf((rows, weight) => F.layerNorm(rows, [703], weight), [701, 703], [703]),
   gradient() {
     const weight = x(35, 17, 3, 3);
     weight.requiresGrad = true;
