@@ -1,6 +1,7 @@
 import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import ts from 'typescript';
+import { allowUndefinedOptions } from './options.mjs';
 import { ENTRIES, inRoot } from './project.mjs';
 
 const folder = inRoot('dist/types');
@@ -40,6 +41,8 @@ export function writeTypings() {
   emitDeclarations();
   const index = typingsOf(ENTRIES.index);
   writeFileSync(index, PREAMBLE + readFileSync(index, 'utf8'));
+
+  allowUndefinedOptions(loadTypings(), Object.values(ENTRIES).map(typingsOf));
 
   const program = loadTypings();
   const written = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.d.ts'));

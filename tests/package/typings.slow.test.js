@@ -1,6 +1,7 @@
 const { readFileSync, readdirSync } = require('node:fs');
 const { join } = require('node:path');
 const ts = require('typescript');
+const { importModule } = require('../support');
 const { pack, packedApp, root, temporaryFolder } = require('../support/packed');
 
 const app = packedApp();
@@ -43,6 +44,52 @@ test.each([
   app.write(Object.fromEntries(files.map((file) => [file, PROGRAM])));
   app.write({ 'tsconfig.json': JSON.stringify({ compilerOptions: { ...strict, ...options }, files }) });
   expect(await app.node(tool('tsc'))).toBe('');
+});
+
+test('under exactOptionalPropertyTypes an option may be undefined, and a result still may not', async () => {
+  const program = `
+    import { F, Tensor, memory, ready } from 'fourlane';
+    import type { Leak } from 'fourlane';
+    import { load } from 'fourlane/io';
+    import { CausalLM } from 'fourlane/models';
+    import { optim } from 'fourlane/nn';
+
+    export async function main(x: Tensor, signal?: AbortSignal): Promise<{ leaks?: readonly Leak[] }> {
+      await ready({ threads: undefined, wasm: undefined });
+      await load('./weights.safetensors', { signal, onProgress: undefined });
+      (await CausalLM.load('./model', { signal })).generate('', { signal, topK: undefined });
+      F.sum(x, { dims: undefined }).gelu({ approximate: undefined });
+      new optim.SGD([x], { lr: undefined });
+      return memory();
+    }`;
+  const compilerOptions = {
+    strict: true,
+    exactOptionalPropertyTypes: true,
+    noEmit: true,
+    module: 'nodenext',
+    types: [],
+  };
+  app.write({ 'exact.mts': program, 'tsconfig.json': JSON.stringify({ compilerOptions, files: ['exact.mts'] }) });
+  expect(await app.node(tool('tsc'))).toBe('');
+});
+
+// `Partial<…>` and other mapped types that add the `?` must add `| undefined` themselves.
+test('that holds for every option of every entry', async () => {
+  const { findOptions } = await importModule('./scripts/lib/options.mjs');
+  const { ENTRIES } = await importModule('./scripts/lib/project.mjs');
+  const files = Object.values(ENTRIES).map((path) => app.path(`node_modules/fourlane/dist/types/${path}.d.ts`));
+  const settings = { strict: true, exactOptionalPropertyTypes: true, module: ts.ModuleKind.NodeNext, types: [] };
+  const program = ts.createProgram(files, settings);
+  const checker = program.getTypeChecker();
+  // The type that stands for an absent property prints as `undefined` too, but is another.
+  const takesUndefined = (type) =>
+    type.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown) ||
+    (type.types ?? [type]).includes(checker.getUndefinedType());
+  const options = findOptions(program, files);
+  expect(options.map(({ name }) => name)).toEqual(expect.arrayContaining(['signal', 'keepdim', 'betas', 'left']));
+  expect(options.filter((option) => !takesUndefined(checker.getTypeOfSymbol(option))).map(({ name }) => name)).toEqual(
+    [],
+  );
 });
 
 test('an editor finds a comment on every export, and on every function of F and its method', () => {
