@@ -14,9 +14,12 @@ const kernels = group('kernels', [
   named('matmul', 'matmul 512³', work.matmul(512, 512, 512)),
   named('linear-gelu', 'linear + GELU, 128×384 → 1536', work.linear(128, 384, 1536, { activation: 'gelu' })),
   named('one-row', 'one row by 2048²', work.linear(1, 2048, 2048), { memoryBound: true }),
+  named('one-row-64mb', 'one row by 4096² (64 MB)', work.linear(1, 4096, 4096), { memoryBound: true }),
+  named('float64', 'matmul 350³, float64', work.matmulFloat64(350), { tolerance: 1e-12 }),
   named('attention', 'attention, 12 heads × 256 × 64', work.attention(12, 256, 64)),
   named('conv', 'conv 3×3, 64 → 64 at 56²', work.conv(64, 56)),
   named('softmax', 'softmax, 512×2048', work.pass('softmax', [512, 2048])),
+  named('softmax-short', 'softmax, 2364×197', work.pass('softmax', [2364, 197])),
   named('layer-norm', 'layerNorm, 1024×768', work.pass('layerNorm', [1024, 768])),
   named('gelu', 'GELU, 1024²', work.pass('gelu', SQUARE)),
   named('tanh', 'tanh, 1024²', work.pass('tanh', SQUARE)),
@@ -33,6 +36,7 @@ const compressed = group('compressed', [
   named('sparse-90', '128×1024 by 1024², 90% of 16×16 blocks zero', blocks(0.9)),
   named('sparse-50', 'the same, 50% zero', blocks(0.5), { variants: { dense: work.linear(128, 1024, 1024) } }),
   named('q8', '128×1024 by 1024², q8_0', work.quantizedLinear(128, 1024, 8), { tolerance: ROUNDED_ACTIVATIONS }),
+  named('int8', '128×1024 by 1024², exact int8', work.matmulInteger(128, 1024, 1024), { tolerance: 0 }),
   named('q4', 'one row by 2048², q4_0', work.quantizedLinear(1, 2048, 4), { tolerance: ROUNDED_ACTIVATIONS }),
 ]);
 
@@ -144,7 +148,8 @@ const cliffs = group(
   [...kernels, ...compressed].flatMap(({ name, title, workload }) => {
     const isPass = workload.op !== 'tinyAdd' && workload.inputs.x?.shape.length === 2 && workload.op !== 'linear';
     const variants = isPass ? passVariants(workload) : PRODUCT_VARIANTS[name];
-    return variants ? [named(`cliffs-${name}`, title, workload, { variants })] : [];
+    // Two sizes of one op would have the same other shapes.
+    return variants && name !== 'softmax-short' ? [named(`cliffs-${name}`, title, workload, { variants })] : [];
   }),
   { libraries: ['fourlane'], brief: true },
 );
@@ -190,6 +195,9 @@ const heap = group('heap', [
   named('heap-minilm', 'MiniLM, after one call of 128 tokens', work.miniLm(128), { files: ['miniLm'] }),
   named('heap-lm', 'SmolLM2-135M q4_0, after 128 tokens', { ...decode, newTokens: 128 }, { files: ['smolLm'] }),
 ]);
+
+/** The groups whose cases the peers run too. */
+export const RACED_GROUPS = ['kernels', 'compressed', 'encoder', 'encoder-q8', 'models', 'training'];
 
 export const CASES = [
   kernels,

@@ -1,20 +1,21 @@
 // Times fourlane beside its peers. `npm run bench -- --help` lists the options; docs/performance.md has the method.
 import { main, say } from '../scripts/lib/process.mjs';
+import { ENGINES } from './harness/engines.mjs';
 import { measure } from './harness/measure.mjs';
 import { parseOptions } from './harness/options.mjs';
 import { setUp } from './harness/set-up.mjs';
 import { writeDocs } from './report/docs.mjs';
 import { progress } from './report/progress.mjs';
-import { TABLES } from './report/tables.mjs';
+import { raceTable, SURVEYS, targetTable } from './report/tables.mjs';
+import { targetFigures } from './report/targets.mjs';
 
-await main(async (args) => {
-  const options = parseOptions(args);
-  if (options.message) return console.log(options.message);
-  await setUp(options);
-
+/** Runs the cases in one engine, and resolves to the names of those that failed. */
+async function runIn(options) {
   // This needs the packages that have only now been installed.
   const { openHosts } = await import('./harness/hosts.mjs');
-  const hosts = await openHosts(options.build);
+  const { engine, build } = options;
+  const hosts = await openHosts(engine, build);
+  console.log(`\n${ENGINES[engine].title} ${hosts.version}, the ${build} build`);
   const results = [];
   try {
     for (const benchCase of options.cases) {
@@ -25,15 +26,27 @@ await main(async (args) => {
     await hosts.close();
   }
 
-  const isWanted = (name) => name !== 'two-threads' || options.threadCounts.includes(2);
-  const tables = Object.keys(TABLES)
-    .filter(isWanted)
-    .map((name) => [name, TABLES[name](results)]);
-  for (const [name, table] of tables) if (table) console.log(`\n${name}\n${table}`);
+  const tables = [
+    raceTable(results, options.threadCounts),
+    ...Object.values(SURVEYS).map((survey) => survey(results)),
+    targetTable({ [engine]: targetFigures(engine, results) }),
+  ];
+  for (const table of tables) if (table) console.log(`\n${table}`);
 
-  const failed = results.filter(({ problems }) => problems.length > 0).map(({ name }) => name);
-  if (failed.length > 0) throw new Error(`These cases failed, so the docs are left as they were: ${failed.join(', ')}`);
-  if (!options.isFull) return;
-  writeDocs(results, { engine: hosts.engine, build: options.build });
-  say('Rewrote the figures in docs/performance.md');
+  const failed = results.filter(({ problems }) => problems.length > 0).map(({ name }) => `${name} in ${engine}`);
+  if (options.isFull && failed.length === 0) {
+    writeDocs(results, { engine, build, version: hosts.version });
+    say(`Rewrote the figures of ${ENGINES[engine].title} in docs/performance.md`);
+  }
+  return failed;
+}
+
+await main(async (args) => {
+  const { message, runs } = parseOptions(args);
+  if (message) return console.log(message);
+  await setUp(runs);
+  const failed = [];
+  for (const options of runs) failed.push(...(await runIn(options)));
+  if (failed.length > 0)
+    throw new Error(`These failed, so that engine's figures stay as they were: ${failed.join(', ')}`);
 });

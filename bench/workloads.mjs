@@ -12,6 +12,18 @@ export function matmul(rows, inner, columns, transposed = []) {
   return { op: 'matmul', inputs, transposed, work: 2 * rows * inner * columns };
 }
 
+export function matmulFloat64(size) {
+  const operand = { ...uniform([size, size]), dtype: 'float64' };
+  return { op: 'matmulFloat64', inputs: { a: operand, b: operand }, work: 2 * size ** 3 };
+}
+
+/** uint8 by int8 into int32, as in a model that onnxruntime has quantized. */
+export function matmulInteger(rows, inner, columns) {
+  const bytes = (shape, dtype) => ({ recipe: 'bytes', shape, dtype });
+  const inputs = { a: bytes([rows, inner], 'uint8'), b: bytes([inner, columns], 'int8') };
+  return { op: 'matmulInteger', inputs, aZeroPoint: 121, bZeroPoint: 0, work: 2 * rows * inner * columns };
+}
+
 export function linear(rows, inner, columns, settings = {}) {
   const inputs = { x: uniform([rows, inner]), weight: weights([columns, inner]) };
   if (settings.activation) inputs.bias = uniform([columns]);
@@ -60,7 +72,10 @@ export function pass(op, shape, settings = {}) {
 
 /** Rank-4 weights are 3×3 convolutions, each followed by ReLU and 2×2 max pooling; the rest are linear layers. */
 export function training(inputShape, weightShapes, optimizer) {
-  const inputs = { x: uniform(inputShape), labels: { recipe: 'labels', shape: [inputShape[0]], classes: 10 } };
+  const inputs = {
+    x: uniform(inputShape),
+    labels: { recipe: 'labels', dtype: 'int32', shape: [inputShape[0]], classes: 10 },
+  };
   for (const [layer, shape] of weightShapes.entries()) {
     inputs[`weight${layer}`] = weights(shape);
     inputs[`bias${layer}`] = uniform([shape[0]], 0.05);
@@ -70,7 +85,7 @@ export function training(inputShape, weightShapes, optimizer) {
 }
 
 export function miniLm(tokens, format = 'float32') {
-  const ids = { recipe: 'labels', shape: [1, tokens], classes: 20000, first: 2000 };
+  const ids = { recipe: 'labels', dtype: 'int32', shape: [1, tokens], classes: 20000, first: 2000 };
   return { op: 'miniLm', inputs: { ids }, format };
 }
 

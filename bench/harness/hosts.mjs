@@ -1,11 +1,10 @@
-// A host runs one library on one thread count, in a process of its own: a Chromium page, or Node.
+// A host runs one library on one thread count, in a process of its own: a page, or Node.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { launchBrowser } from '../../scripts/lib/browser.mjs';
 import { inRoot } from '../../scripts/lib/project.mjs';
-import { serve } from '../../scripts/lib/serve.mjs';
+import { openBrowser } from './browsers.mjs';
 import { buildFor, LIBRARIES } from './libraries.mjs';
 import { modelsFolder } from './set-up.mjs';
 
@@ -18,16 +17,10 @@ const entryUrls = (urlOf) => ({
   'fourlane/models': urlOf('models'),
 });
 
-async function openPage(browser, url) {
-  const page = await browser.newPage();
-  await page.goto(`${url}bench/page/`);
-  const inPage = async ([method, argument]) => (await import('/bench/page/runner.mjs'))[method](argument);
-  return {
-    page,
-    places: { entries: entryUrls((name) => `${url}dist/web/${name}.js`), models: `${url}models` },
-    send: (method, argument) => page.evaluate(inPage, [method, argument]),
-    close: () => page.close(),
-  };
+async function openPage(browser) {
+  const { url } = browser;
+  const places = { entries: entryUrls((name) => `${url}dist/web/${name}.js`), models: `${url}models` };
+  return { ...(await browser.newPage()), places };
 }
 
 function openNode() {
@@ -99,24 +92,18 @@ class Host {
 }
 
 /** The browser, its server, and the hosts, which start at their first call. */
-export async function openHosts(build) {
-  const browser = await launchBrowser();
+export async function openHosts(engine, build) {
   const mounts = { '/bench/': inRoot('bench'), '/dist/': inRoot('dist'), '/models/': modelsFolder };
-  const server = await serve(mounts, { isolated: true });
-  const devtools = await browser.newBrowserCDPSession();
+  const browser = await openBrowser(engine, mounts);
+  const { version, cpuSeconds } = browser;
   const hosts = new Map();
 
-  async function cpuSeconds() {
-    const { processInfo } = await devtools.send('SystemInfo.getProcessInfo');
-    return processInfo.reduce((total, { cpuTime }) => total + cpuTime, 0);
-  }
-
   return {
-    engine: `Chromium ${browser.version()}`,
+    version,
 
     get(library, threads) {
       const key = `${library} ${threads}`;
-      const open = library === 'node' ? openNode : () => openPage(browser, server.url);
+      const open = library === 'node' ? openNode : () => openPage(browser);
       if (!hosts.has(key)) hosts.set(key, new Host(library, threads, buildFor(library, build), open));
       return hosts.get(key);
     },
@@ -134,7 +121,7 @@ export async function openHosts(build) {
 
     async close() {
       await Promise.all([...hosts.values()].map((host) => host.close()));
-      await Promise.all([browser.close(), server.close()]);
+      await browser.close();
     },
   };
 }

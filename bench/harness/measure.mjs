@@ -1,5 +1,6 @@
 // Measures one case. An entry is one form of one workload in one host: { library, threads, variant, form, ms }.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ENGINES } from './engines.mjs';
 import { isFourlane, isPeer, LIBRARIES } from './libraries.mjs';
 import { profile } from './profile.mjs';
 import { ensureModel } from './set-up.mjs';
@@ -37,7 +38,7 @@ function hostsFor({ workload, libraries: allowed, mostThreads = Infinity }, { li
     );
 }
 
-async function prepareEntries({ workload, variants = {} }, host, check, problems) {
+async function prepareEntries({ workload, variants = {} }, host, check, { failed }) {
   const { library, threads } = host;
   const entries = [];
   const own = library === 'fourlane' ? Object.entries(variants) : [];
@@ -46,7 +47,7 @@ async function prepareEntries({ workload, variants = {} }, host, check, problems
       const forms = await host.call('prepare', { workload: work, check: check && !variant });
       entries.push(...forms.map((form) => ({ library, threads, variant, host, samples: [], ...form })));
     } catch (error) {
-      problems.push(`${describe({ library, threads, variant })}: ${firstLine(error)}`);
+      failed({ library, threads, variant }, error);
     }
   }
   return entries;
@@ -77,7 +78,7 @@ function isOutclassed(entry, entries) {
 }
 
 /** Every entry gets a turn in each round, so that a change in the machine's speed falls on all alike. */
-async function takeTurns(entries, schedule, hosts, problems) {
+async function takeTurns(entries, schedule, hosts, { failed }) {
   let active;
   async function handOver(next) {
     if (active?.threads > 1 && active !== next) {
@@ -93,7 +94,7 @@ async function takeTurns(entries, schedule, hosts, problems) {
         times.set(entry, await entry.host.call('sample', { id: entry.id, duration }));
       } catch (error) {
         entry.hasFailed = true;
-        problems.push(`${describe(entry)}: ${firstLine(error)}`);
+        failed(entry, error);
       }
     }
     return times;
@@ -108,28 +109,28 @@ async function takeTurns(entries, schedule, hosts, problems) {
   }
 }
 
-async function release(host, problems) {
+async function release(host, { failed }) {
   try {
     if (!host.hasFailed) await host.call('release');
   } catch (error) {
-    problems.push(`${describe(host)}: ${firstLine(error)}`);
+    failed(host, error);
   }
   if (host.hasFailed) await host.close();
 }
 
-async function timeCase(benchCase, options, hosts, problems) {
+async function timeCase(benchCase, options, hosts, log) {
   const players = hostsFor(benchCase, options, hosts);
   const schedule = { ...SCHEDULES[options.quick || benchCase.brief ? 'brief' : 'full'] };
   schedule.rounds = benchCase.rounds ?? schedule.rounds;
   const check = players.filter(({ library }) => library !== 'ceiling').length > 1;
-  const entries = (await Promise.all(players.map((host) => prepareEntries(benchCase, host, check, problems)))).flat();
-  problems.push(...disagreements(entries, benchCase.tolerance));
-  if (entries.length > 0) await takeTurns(entries, schedule, hosts, problems);
+  const entries = (await Promise.all(players.map((host) => prepareEntries(benchCase, host, check, log)))).flat();
+  log.problems.push(...disagreements(entries, benchCase.tolerance));
+  if (entries.length > 0) await takeTurns(entries, schedule, hosts, log);
   const timed = entries.filter(({ hasFailed }) => !hasFailed);
   for (const entry of timed) {
     if (options.profile && entry.library === 'fourlane') entry.profile = await profile(entry);
   }
-  await Promise.all(players.map((host) => release(host, problems)));
+  await Promise.all(players.map((host) => release(host, log)));
   return timed.map(({ samples, ...entry }) => ({ ...entry, ms: median(samples) }));
 }
 
@@ -147,14 +148,24 @@ async function weighCase({ workload }, { libraries, threadCounts }, hosts) {
   return entries;
 }
 
-/** The case with its `entries` and `problems`. It never rejects, so one broken case does not end a run. */
+/**
+ * The case with its `entries`, its `problems`, and the peers that are `unable` to run it in an engine other than
+ * Chromium. It never rejects, so one broken case does not end a run.
+ */
 export async function measure(benchCase, options, hosts) {
-  const problems = [];
+  const [problems, unable] = [[], []];
+  function failed(who, error) {
+    const isExcused = isPeer(who.library) && !ENGINES[options.engine].isHome;
+    (isExcused ? unable : problems).push(`${describe(who)}: ${firstLine(error)}`);
+  }
   try {
     for (const model of benchCase.files ?? []) await ensureModel(model);
-    const entries = await (benchCase.group === 'heap' ? weighCase : timeCase)(benchCase, options, hosts, problems);
-    return { ...benchCase, entries, problems };
+    const entries = await (benchCase.group === 'heap' ? weighCase : timeCase)(benchCase, options, hosts, {
+      problems,
+      failed,
+    });
+    return { ...benchCase, entries, problems, unable };
   } catch (error) {
-    return { ...benchCase, entries: [], problems: [...problems, firstLine(error)] };
+    return { ...benchCase, entries: [], problems: [...problems, firstLine(error)], unable };
   }
 }

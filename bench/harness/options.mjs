@@ -1,15 +1,17 @@
 import { parseArgs } from 'node:util';
-import { CASES } from '../cases.mjs';
+import { CASES, RACED_GROUPS } from '../cases.mjs';
+import { ENGINES } from './engines.mjs';
 import { LIBRARIES } from './libraries.mjs';
 
 const USAGE = `npm run bench -- [options]
 
-With no option, runs everything and rewrites the figures in docs/performance.md. With any but --no-build, only prints.
+A full run rewrites its engine's figures in docs/performance.md. With any option but --engine and --no-build, it only prints.
 
+  --engine a,b    chromium (the default), firefox or webkit. The last two run only the cases that have peers, on one thread
   --cases a,b     cases or groups; * matches anything, as in 'sum-*' (see --list)
   --threads 1,2   thread counts
   --only a,b      libraries, of: ${Object.keys(LIBRARIES).join(', ')} ("node" is fourlane in Node)
-  --build name    relaxed (the default) or simd128
+  --build name    relaxed or simd128; by default, the one that the engine would choose
   --quick         fewer and shorter samples
   --profile       prints the functions in which fourlane's calling thread spends most time
   --forms         prints every form in which a peer was tried
@@ -17,7 +19,7 @@ With no option, runs everything and rewrites the figures in docs/performance.md.
   --list          lists the groups and their cases`;
 
 const FLAGS = ['quick', 'profile', 'forms', 'no-build', 'list', 'help'];
-const SETTINGS = ['cases', 'threads', 'only', 'build'];
+const SETTINGS = ['engine', 'cases', 'threads', 'only', 'build'];
 
 function choose(option, text, known) {
   const chosen = text.split(',');
@@ -40,7 +42,31 @@ function listCases() {
     .join('\n');
 }
 
-/** What to run, or `{ message }` if there is only something to print. */
+function optionsFor(engine, values) {
+  const { isHome, build, threadCounts } = ENGINES[engine];
+  if (values.profile && !isHome) throw new Error('--profile needs Chromium.');
+  const isFull = Object.keys(values).every((name) => name === 'no-build' || name === 'engine');
+  const everyLibrary = Object.keys(LIBRARIES);
+  const libraries = values.only
+    ? choose('only', values.only, everyLibrary)
+    : everyLibrary.filter((name) => name !== 'ceiling' && (name !== 'node' || (isFull && isHome)));
+  if (isHome && libraries.includes('fourlane')) libraries.push('ceiling');
+  const usualCases = isHome ? CASES : CASES.filter(({ group }) => RACED_GROUPS.includes(group));
+  return {
+    engine,
+    isFull,
+    libraries: everyLibrary.filter((name) => libraries.includes(name)),
+    cases: values.cases ? [...new Set(values.cases.split(',').flatMap(casesMatching))] : usualCases,
+    threadCounts: values.threads ? choose('threads', values.threads, ['1', '2']).map(Number) : threadCounts,
+    build: choose('build', values.build ?? build, ['relaxed', 'simd128'])[0],
+    compile: !values['no-build'],
+    quick: values.quick,
+    profile: values.profile,
+    showForms: values.forms,
+  };
+}
+
+/** `{ runs }`, the options for each engine, or `{ message }` if there is only something to print. */
 export function parseOptions(args) {
   const types = [
     ...FLAGS.map((name) => [name, { type: 'boolean' }]),
@@ -49,21 +75,6 @@ export function parseOptions(args) {
   const { values } = parseArgs({ args, options: Object.fromEntries(types) });
   if (values.help) return { message: USAGE };
   if (values.list) return { message: listCases() };
-  const isFull = Object.keys(values).every((name) => name === 'no-build');
-  const everyLibrary = Object.keys(LIBRARIES);
-  const libraries = values.only
-    ? choose('only', values.only, everyLibrary)
-    : everyLibrary.filter((name) => isFull || name !== 'node');
-  if (libraries.includes('fourlane')) libraries.push('ceiling');
-  return {
-    isFull,
-    libraries: everyLibrary.filter((name) => libraries.includes(name)),
-    cases: [...new Set((values.cases ?? '*').split(',').flatMap(casesMatching))],
-    threadCounts: choose('threads', values.threads ?? '1,2', ['1', '2']).map(Number),
-    build: choose('build', values.build ?? 'relaxed', ['relaxed', 'simd128'])[0],
-    compile: !values['no-build'],
-    quick: values.quick,
-    profile: values.profile,
-    showForms: values.forms,
-  };
+  const engines = choose('engine', values.engine ?? 'chromium', Object.keys(ENGINES));
+  return { runs: engines.map((engine) => optionsFor(engine, values)) };
 }

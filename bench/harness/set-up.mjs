@@ -22,12 +22,16 @@ async function installPeers() {
   await run('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund'], options);
 }
 
-export async function setUp({ libraries, threadCounts, build, compile }) {
+function binariesOf({ libraries, threadCounts, build, compile }) {
+  const own = compile ? libraries.filter(isFourlane) : [];
+  return own.flatMap((library) => threadCounts.map((threads) => binaryName(buildFor(library, build), threads)));
+}
+
+export async function setUp(runs) {
   await ensureDependencies();
   await installPeers();
-  const binariesOf = (library) => threadCounts.map((threads) => binaryName(buildFor(library, build), threads));
-  const binaries = libraries.filter(isFourlane).flatMap(binariesOf);
-  if (compile && binaries.length > 0) await run(process.execPath, [inRoot('scripts/build.mjs'), ...binaries]);
+  const binaries = runs.flatMap(binariesOf);
+  if (binaries.length > 0) await run(process.execPath, [inRoot('scripts/build.mjs'), ...binaries]);
 }
 
 function fromHub(repository, folder, names) {

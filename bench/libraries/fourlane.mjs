@@ -108,6 +108,16 @@ export const ops = {
     );
     return () => F.matmul(a, b);
   }),
+  matmulFloat64: tensorOp(
+    ({ a, b }) =>
+      () =>
+        F.matmul(a, b),
+  ),
+  matmulInteger: tensorOp(
+    ({ a, b }, { aZeroPoint, bZeroPoint }) =>
+      () =>
+        F.matmulInteger(a, b, { aZeroPoint, bZeroPoint }),
+  ),
   linear: tensorOp(({ x, weight, bias }, workload, own) => {
     const { format, activation } = workload;
     const held = format ? own((WEIGHT_FORMATS[format] ?? quantize)(weight, workload)) : weight;

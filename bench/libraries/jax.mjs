@@ -1,5 +1,5 @@
 // jax-js on its wasm device, with every case under `jit`. It is lazy, so each run waits for its result.
-import { permuted, transposed } from '../page/inputs.mjs';
+import { permuted, transposed, widened } from '../page/inputs.mjs';
 import { ADAM, layersOf, lossDrops, oneHot } from '../page/training.mjs';
 
 let jax, np, nn, lax, tree;
@@ -123,6 +123,10 @@ function training(inputs, workload, defer) {
 
 export const ops = {
   matmul: formsOp(({ a, b }) => productForms(a, b)),
+  matmulFloat64: formsOp(({ a, b }) => productForms(a, b)),
+  matmulInteger: formsOp(({ a, b }, { aZeroPoint, bZeroPoint }) =>
+    productForms(widened(a, aZeroPoint), widened(b, bZeroPoint)),
+  ),
   linear: formsOp(({ x, weight, bias }, { activation }) =>
     activation
       ? productForms(x, transposed(weight), [bias], (product, offset) => gelu(product.add(offset)))

@@ -1,21 +1,23 @@
 // numpy-ts, which has one thread and neither erf nor a 2-D convolution. Every intermediate is disposed at once, because
 // the library leaves its wasm kernels when its heap fills up.
 import * as np from '../node_modules/numpy-ts/dist/numpy-ts.browser.js';
-import { permuted, transposed } from '../page/inputs.mjs';
+import { permuted, transposed, widened } from '../page/inputs.mjs';
 
 export function start() {
   // There is nothing to load or to choose.
 }
 
+const dtypeOf = (data) => data.constructor.name.replace('Array', '').toLowerCase();
+
 function upload({ data, shape }, defer) {
-  const array = np.zeros(shape, 'float32');
+  const array = np.zeros(shape, dtypeOf(data));
   array.data.set(data);
   defer(() => array.dispose());
   return array;
 }
 
-function valuesOf(array) {
-  if (array.dtype !== 'float32') throw new Error(`computed in ${array.dtype}`);
+function valuesOf(array, dtype) {
+  if (array.dtype !== dtype) throw new Error(`computed in ${array.dtype}`);
   if (np.wasmConfig.heapExhaustedCount > 0) throw new Error('the wasm heap ran out');
   const values = array.data.slice(0, array.size);
   array.dispose();
@@ -33,7 +35,12 @@ function pipe(first, ...steps) {
 
 const arrayForm = (compute, name) => (inputs, workload, defer) => {
   const arrays = Object.fromEntries(Object.entries(inputs).map(([key, input]) => [key, upload(input, defer)]));
-  return { name, run: () => compute(arrays, workload).dispose(), read: () => valuesOf(compute(arrays, workload)) };
+  const [{ dtype }] = Object.values(arrays);
+  return {
+    name,
+    run: () => compute(arrays, workload).dispose(),
+    read: () => valuesOf(compute(arrays, workload), dtype),
+  };
 };
 
 const softmax = (x) =>
@@ -70,8 +77,13 @@ function linear({ x, weight }, workload, defer) {
   return [...forms, byVector({ x: { shape: [x.data.length], data: x.data }, weight }, workload, defer)];
 }
 
+const matmul = arrayForm(({ a, b }) => np.matmul(a, b));
+
 export const ops = {
-  matmul: arrayForm(({ a, b }) => np.matmul(a, b)),
+  matmul,
+  matmulFloat64: matmul,
+  matmulInteger: ({ a, b }, workload, defer) =>
+    matmul({ a: widened(a, workload.aZeroPoint), b: widened(b, workload.bZeroPoint) }, workload, defer),
   linear,
   attention: (inputs, ...rest) => arrayForm(attention)({ ...inputs, k: permuted(inputs.k, [0, 1, 3, 2]) }, ...rest),
   softmax: arrayForm(({ x }) => softmax(x)),

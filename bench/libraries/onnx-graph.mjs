@@ -21,7 +21,14 @@ message Value { optional string name = 1; optional Type type = 2; }
 message Type { optional TensorType tensor = 1; }
 message TensorType { optional int32 element = 1; }`;
 
-const ELEMENT_TYPES = { Float32Array: 1, Uint8Array: 2, Int8Array: 3, BigInt64Array: 7 };
+const ELEMENT_TYPES = {
+  Float32Array: 1,
+  Uint8Array: 2,
+  Int8Array: 3,
+  Int32Array: 6,
+  BigInt64Array: 7,
+  Float64Array: 11,
+};
 const OPSETS = [
   { domain: '', version: 20 },
   { domain: 'com.microsoft', version: 1 },

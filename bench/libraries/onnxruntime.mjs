@@ -26,12 +26,12 @@ async function openSession(model, options, defer) {
   return session;
 }
 
-async function kernelForm({ name, constants, build, arrange = (result) => result }, repeats, defer) {
+async function kernelForm({ name, constants, build, ResultArray, arrange = (result) => result }, repeats, defer) {
   const graph = new Graph();
   for (const [key, value] of Object.entries(constants)) graph.constant(key, value);
   // Reading each earlier result's shape is what makes the runtime free it before the next repeat.
   for (let repeat = 1; repeat < repeats; repeat++) graph.node('Shape', [build(graph.node)]);
-  const result = graph.output(build(graph.node));
+  const result = graph.output(build(graph.node), ResultArray);
   const shape = graph.output(graph.node('Shape', [result]), BigInt64Array);
   const session = await openSession(graph.encode(), KERNEL_SESSION, defer);
   return {
@@ -45,7 +45,7 @@ async function kernelForm({ name, constants, build, arrange = (result) => result
   };
 }
 
-/** `describe(inputs, workload)` lists graphs as `{ name, build(node), constants?, arrange? }`. */
+/** `describe(inputs, workload)` lists graphs as `{ name, build(node), constants?, ResultArray?, arrange? }`. */
 const kernelOp = (describe) => async (inputs, workload, defer) => {
   const forms = [];
   for (const graph of [describe(inputs, workload)].flat()) {
@@ -70,6 +70,17 @@ function dynamicQuantizeGraphs({ x, weight }, { step }) {
     const constants = { x, codes, scale: scalar(Float32Array, step), zero: scalar(ArrayType, zero) };
     const graph = singleNode('com.microsoft:DynamicQuantizeMatMul', constants);
     return { ...graph, name: `${graph.name}, ${zero ? 'uint8' : 'int8'}` };
+  });
+}
+
+/** It has kernels for signed and for unsigned weights. */
+function integerGraphs({ a, b }, { aZeroPoint, bZeroPoint }) {
+  return [Int8Array, Uint8Array].map((ArrayType) => {
+    const shift = ArrayType === Uint8Array ? 128 : 0;
+    const codes = { shape: b.shape, data: ArrayType.from(b.data, (value) => value + shift) };
+    const constants = { a, codes, aZero: scalar(Uint8Array, aZeroPoint), bZero: scalar(ArrayType, bZeroPoint + shift) };
+    const name = `MatMulInteger, ${shift ? 'uint8' : 'int8'}`;
+    return { ...singleNode('MatMulInteger', constants), name, ResultArray: Int32Array };
   });
 }
 
@@ -124,6 +135,8 @@ function modelForm(session, feeds) {
 
 export const ops = {
   matmul: kernelOp((inputs) => singleNode('MatMul', inputs)),
+  matmulFloat64: kernelOp((inputs) => ({ ...singleNode('MatMul', inputs), ResultArray: Float64Array })),
+  matmulInteger: kernelOp(integerGraphs),
   linear: kernelOp(linearGraphs),
   attention: kernelOp(attentionGraphs),
   conv: kernelOp((inputs) => singleNode('Conv', inputs, { pads: [1, 1, 1, 1] })),

@@ -42,13 +42,19 @@ function labels(data, random, { classes, first = 0 }) {
   for (let index = 0; index < data.length; index++) data[index] = first + Math.floor(random() * classes);
 }
 
-const RECIPES = { uniform, pruned, onGrid, labels };
+/** Any value of an 8-bit array. */
+function bytes(data, random) {
+  for (let index = 0; index < data.length; index++) data[index] = Math.floor(random() * 256);
+}
+
+const RECIPES = { uniform, pruned, onGrid, labels, bytes };
+const ARRAYS = { float32: Float32Array, float64: Float64Array, int32: Int32Array, int8: Int8Array, uint8: Uint8Array };
 
 /** Turns a workload's recipes into `{ shape, data }` by name. */
 export function makeInputs(recipes) {
   const entries = Object.entries(recipes).map(([name, recipe], seed) => {
     const size = recipe.shape.reduce((product, length) => product * length, 1);
-    const data = recipe.recipe === 'labels' ? new Int32Array(size) : new Float32Array(size);
+    const data = new ARRAYS[recipe.dtype ?? 'float32'](size);
     RECIPES[recipe.recipe](data, randomStream(seed), recipe);
     return [name, { shape: recipe.shape, data }];
   });
@@ -71,6 +77,12 @@ export function permuted({ shape, data }, order) {
 }
 
 export const transposed = (matrix) => permuted(matrix, [1, 0]);
+
+/** An 8-bit matrix less its zero point, for libraries whose only exact product is of int32. */
+export const widened = ({ shape, data }, zeroPoint) => ({
+  shape,
+  data: Int32Array.from(data, (value) => value - zeroPoint),
+});
 
 const BUCKETS = 256;
 

@@ -7,6 +7,7 @@
 //   name      tells it from the op's other forms
 //   repeats   how many times one run does the work (default 1)
 //   time()    instead of run, where the form keeps its own clock: gives milliseconds
+import { startTime, stopTime } from './clock.mjs';
 import { fingerprint, makeInputs } from './inputs.mjs';
 
 let library;
@@ -35,7 +36,7 @@ export async function prepare({ workload, check }) {
 export async function sample({ id, duration }) {
   const { run, time, repeats = 1 } = forms[id];
   if (time) return time();
-  const begin = performance.now();
+  const begin = startTime();
   let calls = 0;
   let elapsed = 0;
   do {
@@ -48,7 +49,7 @@ export async function sample({ id, duration }) {
     calls += batch;
     elapsed = performance.now() - begin;
   } while (elapsed < duration);
-  return elapsed / calls / repeats;
+  return (stopTime() - begin) / calls / repeats;
 }
 
 export async function release() {

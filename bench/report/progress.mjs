@@ -18,6 +18,10 @@ export function progress(result, { threadCounts, showForms }) {
       `${asTime(entry.ms).padStart(9)}  ${describe(entry)}${errorOf(entry)}`,
       ...(entry.profile ?? []).map((line) => `     ${line}`),
     ]);
-  const lines = [...details, ...result.problems.map((problem) => `FAILED ${problem}`)];
+  const lines = [
+    ...details,
+    ...result.unable.map((reason) => `CANNOT RUN ${reason}`),
+    ...result.problems.map((problem) => `FAILED ${problem}`),
+  ];
   return [`${result.name.padEnd(20)}${summaries.join('')}`.trimEnd(), ...lines].join('\n    ');
 }

@@ -1,8 +1,8 @@
 // The report's tables, as Markdown that also reads well in a terminal. Rows and columns with no figure are left out.
-import { SPARSITIES } from '../cases.mjs';
+import { RACED_GROUPS, SPARSITIES } from '../cases.mjs';
 import { isPeer, LIBRARIES } from '../harness/libraries.mjs';
 import * as figures from './figures.mjs';
-import { headlineCases, TARGETS } from './targets.mjs';
+import { SETTINGS, TARGETS } from './targets.mjs';
 
 const { asNumber, asPercent, asRatio, asTime, inGroups, relativeThroughput, time } = figures;
 const THREAD_COUNTS = [1, 2];
@@ -21,35 +21,43 @@ function table(header, allRows, labels = 1) {
   return [rowLine(header), rule, ...rows.map(rowLine)].join('\n');
 }
 
-function targets(results) {
-  const find = (name) => results.find((result) => result.name === name);
-  const rows = TARGETS.map(({ title, bound, isCeiling, measure, format = asRatio, threadCounts = THREAD_COUNTS }) => {
-    const cell = (threads) => {
-      const value = threadCounts.includes(threads) ? measure(find, threads, results) : NaN;
+/** The targets, given each engine's `targetFigures`. */
+export function targetTable(figuresByEngine) {
+  const rows = TARGETS.map(({ title, bounds, isCeiling, format = asRatio }) => {
+    const cell = ([setting, { engine }]) => {
+      const [value, bound] = [figuresByEngine[engine]?.[title]?.[setting], bounds[setting]];
+      if (value === undefined || bound === undefined) return '';
       const isMet = isCeiling ? value <= bound : value >= bound;
-      return Number.isFinite(value) ? `${format(value)} ${isMet ? 'met' : '**missed**'}` : '';
+      return `${format(value)} ${isMet ? 'meets' : '**misses**'} ${format(bound)}`;
     };
-    return [title, `${isCeiling ? '≤' : '≥'} ${format(bound)}`, ...perThreadCount(cell)];
+    return [title, ...Object.entries(SETTINGS).map(cell)];
   });
-  return table(['figure', 'target', ...THREAD_WORDS], rows, 2);
+  return table(['figure', ...Object.values(SETTINGS).map(({ title }) => title)], rows);
 }
 
 /** The cases that peers run too. */
-export const comparedCases = (results) => [
-  ...headlineCases(results),
-  ...inGroups(results, 'encoder-q8', 'models', 'training'),
-];
+export const comparedCases = (results) => inGroups(results, ...RACED_GROUPS);
 
-const peers = (threads) => (results) => {
+/** An engine's table: each library's time on the fewest threads, and the leads. Peers that could not run follow it. */
+export function raceTable(results, [threads, ...moreThreads]) {
   const libraries = Object.keys(LIBRARIES).filter((library) => library === 'fourlane' || isPeer(library));
-  const rows = comparedCases(results).map((result) => [
+  const cases = comparedCases(results);
+  const cell = ({ unable = [], ...result }, library) =>
+    asTime(time(result, library, threads)) ||
+    (unable.some((line) => line.startsWith(LIBRARIES[library].title)) ? 'fails' : '');
+  const rows = cases.map((result) => [
     result.title,
-    ...libraries.map((library) => asTime(time(result, library, threads))),
+    ...libraries.map((library) => cell(result, library)),
     asRatio(figures.lead(result, threads)),
-    threads > 1 ? asRatio(figures.threadSpeedUp(result)) : '',
+    ...moreThreads.flatMap((count) => [asTime(time(result, 'fourlane', count)), asRatio(figures.lead(result, count))]),
   ]);
-  return table(['case', ...libraries.map((library) => LIBRARIES[library].title), 'lead', 'against one thread'], rows);
-};
+  const header = ['case', ...libraries.map((library) => LIBRARIES[library].title), 'lead'];
+  const more = moreThreads.flatMap((count) => [`on ${THREAD_WORDS[count - 1]}`, 'lead']);
+  const reasons = [...new Set(cases.flatMap(({ unable = [] }) => unable))].map(
+    (line) => `- \`${line.replaceAll('`', "'")}\``,
+  );
+  return [table([...header, ...more], rows), reasons.join('\n')].filter(Boolean).join('\n\n');
+}
 
 function tokens(results) {
   const rows = results
@@ -126,16 +134,5 @@ function node(results) {
   return table(['in Node', ...THREAD_WORDS], rows);
 }
 
-/** Each table by the name of its marker in docs/performance.md. */
-export const TABLES = {
-  'one-thread': peers(1),
-  'two-threads': peers(2),
-  tokens,
-  ceiling,
-  cliffs,
-  sweep,
-  formats,
-  heap,
-  node,
-  targets,
-};
+/** The further tables, each by the name of its marker in docs/performance.md. */
+export const SURVEYS = { tokens, ceiling, cliffs, sweep, formats, heap, node };

@@ -20,75 +20,73 @@ const leastLead = (select) => (_, threads, results) =>
       .filter(select)
       .map((result) => lead(result, threads)),
   );
-const leadOn = (name) => (find, threads) => lead(find(name), threads);
 const against = (name, library, query) => (find, threads) =>
   time(find(name), library, threads, query) / time(find(name), 'fourlane', threads);
 
-const atLeast = (title, bound, measure, settings) => ({ title, bound, measure, ...settings });
-const ONE_THREAD = { threadCounts: [1] };
+const meanLead = (_, threads, results) => geometricMean(headlineCases(results).map((result) => lead(result, threads)));
 
+const leastOnOtherShapes = (_, threads, results) =>
+  least(
+    inGroups(results, 'cliffs').flatMap((result) =>
+      Object.keys(result.variants).map((variant) => relativeThroughput(result, variant, threads)),
+    ),
+  );
+
+/** The columns of the table of targets. */
+export const SETTINGS = {
+  chromium: { title: 'Chromium', engine: 'chromium', threads: 1 },
+  twoThreads: { title: 'two threads', engine: 'chromium', threads: 2 },
+  firefox: { title: 'Firefox', engine: 'firefox', threads: 1 },
+  webkit: { title: 'WebKit', engine: 'webkit', threads: 1 },
+};
+
+const everywhere = (bound) => Object.fromEntries(Object.keys(SETTINGS).map((setting) => [setting, bound]));
+const inChromium = (bound) => ({ chromium: bound, twoThreads: bound });
+const atLeast = (title, bounds, measure, more) => ({ title, bounds, measure, ...more });
+const heapAtMost = (title, bound, name) => ({
+  ...atLeast(title, inChromium(bound), (find, threads) => heapRatio(find(name), threads)),
+  isCeiling: true,
+});
+
+/** `bounds` has the target of each setting that is held to one. */
 export const TARGETS = [
-  atLeast('Geometric mean of the leads over the fastest peer', 2, (_, threads, results) =>
-    geometricMean(headlineCases(results).map((result) => lead(result, threads))),
-  ),
+  atLeast('Geometric mean of the leads', { chromium: 2.5, twoThreads: 3, firefox: 2.4, webkit: 2 }, meanLead),
   atLeast(
-    'Least lead, of the memory-bound cases',
-    0.95,
+    'Least lead, where memory is the bound',
+    everywhere(0.95),
     leastLead(({ memoryBound }) => memoryBound),
   ),
   atLeast(
     'Least lead, of the other cases',
-    1,
+    everywhere(1),
     leastLead(({ memoryBound }) => !memoryBound),
-  ),
-  atLeast('Tiny add and delete, against the fastest peer', 5, leadOn('tiny-add')),
-  ...[16, 128].flatMap((tokens) => [
-    atLeast(`MiniLM, ${tokens} tokens, against onnxruntime-web`, 1.3, leadOn(`minilm-${tokens}`)),
-    atLeast(`MiniLM q8_0, ${tokens} tokens, against its int8 model`, 1.3, leadOn(`minilm-q8-${tokens}`)),
-  ]),
-  atLeast("90% sparse, against the fastest peer's dense product", 7, leadOn('sparse-90'), ONE_THREAD),
-  atLeast(
-    "50% sparse, against fourlane's dense product",
-    1.6,
-    against('sparse-50', 'fourlane', { variant: 'dense' }),
-    ONE_THREAD,
   ),
   atLeast(
     'q8_0, against `DynamicQuantizeMatMul`',
-    1.5,
+    { chromium: 1.6 },
     against('q8', 'onnxruntime', { form: 'DynamicQuantize' }),
-    ONE_THREAD,
   ),
-  atLeast("One row in q4_0, against the fastest peer's fastest format", 3, leadOn('q4'), ONE_THREAD),
-  ...[
-    ['matmul', '512³'],
-    ['matmul-1024', '1024³'],
-  ].flatMap(([name, size]) => [
-    atLeast(`matmul ${size}, as a share of the register loop`, 0.85, against(name, 'ceiling'), { format: asPercent }),
-    atLeast(`matmul ${size}, two threads against one`, 1.7, (find) => threadSpeedUp(find(name)), { threadCounts: [2] }),
-  ]),
-  atLeast('MLP step with SGD, against the faster peer', 3, leadOn('train-sgd')),
-  atLeast('MLP step with Adam, against the faster peer', 3, leadOn('train-adam')),
-  atLeast('ResNet-18, against onnxruntime-web', 1.2, leadOn('resnet')),
-  atLeast('4-bit decoding, against wllama', 1.5, leadOn('decode')),
+  atLeast('Exact int8 product, against `MatMulInteger`', { chromium: 2 }, against('int8', 'onnxruntime')),
   atLeast(
-    'Least throughput on another shape, relative to the regular one',
-    0.5,
-    (_, threads, results) =>
-      least(
-        inGroups(results, 'cliffs').flatMap((result) =>
-          Object.keys(result.variants).map((variant) => relativeThroughput(result, variant, threads)),
-        ),
-      ),
-    { format: asPercent },
+    "MiniLM q8_0, 128 tokens, against onnxruntime-web's int8",
+    { chromium: 1.6 },
+    against('minilm-q8-128', 'onnxruntime'),
   ),
-  ...[
-    ['heap-minilm', "MiniLM's heap, over its weights"],
-    ['heap-lm', "SmolLM2's heap less its cache, over its weights"],
-  ].map(([name, title]) => ({
-    title,
-    bound: 1.3,
-    isCeiling: true,
-    measure: (find, threads) => heapRatio(find(name), threads),
-  })),
+  atLeast('float64 product, against numpy-ts', { chromium: 1.2 }, against('float64', 'numpy')),
+  atLeast('Decoding on two threads, against one', { twoThreads: 1.5 }, (find) => threadSpeedUp(find('decode'))),
+  atLeast('Least throughput on another shape', inChromium(0.5), leastOnOtherShapes, { format: asPercent }),
+  heapAtMost("MiniLM's heap, over its weights", 1.3, 'heap-minilm'),
+  heapAtMost("SmolLM2's heap less its cache, over its weights", 1.3, 'heap-lm'),
 ];
+
+/** What a run in one engine measured, by the target's title and the setting. */
+export function targetFigures(engine, results) {
+  const find = (name) => results.find((result) => result.name === name);
+  const figuresOf = ({ bounds, measure }) =>
+    Object.keys(bounds)
+      .filter((setting) => SETTINGS[setting].engine === engine)
+      .map((setting) => [setting, Number(measure(find, SETTINGS[setting].threads, results).toPrecision(6))])
+      .filter(([, value]) => Number.isFinite(value));
+  const rows = TARGETS.map((target) => [target.title, figuresOf(target)]).filter(([, cells]) => cells.length > 0);
+  return Object.fromEntries(rows.map(([title, cells]) => [title, Object.fromEntries(cells)]));
+}

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cached } from './cache.mjs';
 import { findOrInstall } from './debian.mjs';
-import { run, which } from './process.mjs';
+import { outputOf, run, which } from './process.mjs';
 
 const FIREFOX_PREFERENCES = {
   // Pages come from 127.0.0.1. With no names, Firefox cannot call home either.
@@ -37,6 +37,7 @@ export const BROWSERS = {
     title: 'Firefox',
     builds: ['relaxed', 'simd128'],
     find: () => findOrInstall(() => which('firefox-esr') ?? which('firefox'), ['firefox-esr']),
+    version: (program) => outputOf(program, ['--version']),
     command(program, url, home) {
       const lines = Object.entries(FIREFOX_PREFERENCES).map(
         (pair) => `user_pref(${JSON.stringify(pair).slice(1, -1)});\n`,
@@ -49,6 +50,7 @@ export const BROWSERS = {
     title: 'WebKit',
     builds: ['simd128'],
     find: () => findOrInstall(findMiniBrowser, ['webkit2gtk-driver', 'xvfb', 'xauth']),
+    version: (program) => outputOf('xvfb-run', ['--auto-servernum', program, '--version']),
     command: (program, url) => ({
       argv: ['xvfb-run', '--auto-servernum', program, url],
       // Safari gives an isolated page shared memory; WebKitGTK must be asked to.

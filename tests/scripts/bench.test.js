@@ -37,14 +37,28 @@ test('a sparse format pays from where it last crosses the dense time', async () 
   expect(breakEven(result)).toBeCloseTo(0.6);
 });
 
-test('a target is reported as met or missed, and left out if it was not measured', async () => {
-  const { TABLES } = await importModule('./bench/report/tables.mjs');
-  const entries = [
-    entry('onnxruntime', 1, 12),
-    entry('onnxruntime', 2, 5.9),
-    entry('fourlane', 1, 10),
-    entry('fourlane', 2, 5),
-  ];
-  const [, , ...rows] = TABLES.targets([{ name: 'resnet', group: 'models', entries }]).split('\n');
-  expect(rows).toEqual([expect.stringMatching(/ResNet-18.*≥ 1\.20×.* 1\.20× met.* 1\.18× \*\*missed\*\*/)]);
+test("a run rewrites its own engine's table, names the peers that failed, and keeps the others' figures", async () => {
+  const { sectionsOf, withSections } = await importModule('./bench/report/docs.mjs');
+  const block = (name) => `<!-- bench:${name} -->\n\nold ${name}\n\n<!-- /bench -->`;
+  function run({ page, figures: earlier }, engine, peerMs, unable) {
+    const entries = [entry('fourlane', 1, 10), entry('numpy', 1, peerMs)];
+    const results = [{ name: 'matmul', title: 'product', group: 'kernels', workload: {}, entries, unable }];
+    const { sections, figures } = sectionsOf(results, { engine, version: '1.0', build: 'simd128' }, earlier);
+    return { page: withSections(page, sections), figures: JSON.parse(JSON.stringify(figures)) };
+  }
+  const start = { page: ['targets', 'chromium', 'firefox', 'webkit', 'cliffs'].map(block).join('\n'), figures: {} };
+  const { page } = run(run(start, 'firefox', 24, []), 'webkit', 19.9, ['jax-js, 1 thread: no such instruction']);
+  expect(page).toMatch(/Geometric mean.* 2\.40× meets 2\.40× .* 1\.99× \*\*misses\*\* 2\.00× /);
+  expect(page).toMatch(/Firefox 1\.0[^<]*product .* 10\.0 ms .* 24\.0 ms .* 2\.40×/);
+  expect(page).toMatch(/WebKit 1\.0[^<]*product .* fails [^<]*jax-js, 1 thread: no such instruction/);
+  expect(page.match(/old \w+/g)).toEqual(['old chromium', 'old cliffs']);
+  expect(page).not.toContain('where memory is the bound');
+});
+
+test('only a run with no filter rewrites the docs, and each engine gets the build that it would choose', async () => {
+  const { parseOptions } = await importModule('./bench/harness/options.mjs');
+  const runsOf = (...args) =>
+    parseOptions(args).runs.map(({ engine, build, isFull }) => `${engine} ${build} ${isFull}`);
+  expect([...runsOf('--engine', 'firefox,webkit')]).toEqual(['firefox relaxed true', 'webkit simd128 true']);
+  expect([...runsOf('--quick')]).toEqual(['chromium relaxed false']);
 });
