@@ -1,3 +1,5 @@
+import { withRecording } from './autograd/grad.js';
+import { recur, recurBack } from './autograd/recurrence.js';
 import * as updates from './autograd/updates.js';
 import { anyWeight } from './functional/weights.js';
 import { registerExtension } from './runtime/extensions.js';
@@ -36,6 +38,8 @@ export const internals = {
   numberKind,
   optionsOf,
   random,
+  recur,
+  recurBack,
   refuse,
   registerExtension,
   show,
@@ -45,4 +49,5 @@ export const internals = {
   tensors,
   text,
   updates,
+  withRecording,
 };

@@ -1,6 +1,6 @@
 // The kinds of argument that layers and optimizers take.
 import { DeletedError, DTypeError, GradError, internals } from '../index.js';
-import type { Owner, Tensor } from '../index.js';
+import type { Owned, Tensor } from '../index.js';
 
 /** The dtypes that a parameter may have. */
 export type FloatDType = 'float32' | 'float64' | 'float16' | 'bfloat16';
@@ -28,13 +28,27 @@ export const count = wholeFrom(1);
 /** @internal */
 export const nonNegative = numberKind('a finite number from 0', (value) => value >= 0 && value < Infinity);
 
-/** @internal A height and a width, or one size for both. */
-export const pairFrom = (least: number) =>
+/** @internal */
+export const positive = numberKind('a finite number above 0', (value) => value > 0 && value < Infinity);
+
+/** @internal */
+export const finite = numberKind('a finite number', Number.isFinite);
+
+/** @internal */
+export const choice = <T extends string>(...names: T[]) =>
+  guarded<T>(`one of '${names.join("', '")}'`, (value) => names.includes(value as T));
+
+/** @internal A size for each of one or two spatial axes, or one for both. */
+export const sizesFrom = (least: number, axes: number) =>
   kind((value, op, name): readonly number[] => {
-    const both = typeof value === 'number' ? [value, value] : value;
-    if (!Array.isArray(both) || both.length !== 2) refuse(value, op, name, 'a size or [height, width]');
-    return Array.from(both as unknown[], (size) => wholeFrom(least).parse(size, op, name));
+    const each = typeof value === 'number' ? Array<number>(axes).fill(value) : value;
+    const expected = axes === 1 ? 'a size' : 'a size or [height, width]';
+    if (!Array.isArray(each) || each.length !== axes) refuse(value, op, name, expected);
+    return Array.from(each as unknown[], (size) => wholeFrom(least).parse(size, op, name));
   });
+
+/** @internal PyTorch's spelling of a name. */
+export const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (upper) => `_${upper.toLowerCase()}`);
 
 /** @internal */
 export const dtypeOption = kind((value, op, name) =>
@@ -50,15 +64,18 @@ export const leaf = kind((value, op, name) => {
   return parsed;
 });
 
-/** @internal A leaf that can be trained. */
-export const parameter = kind((value, op, name) => {
-  const parsed = leaf.parse(value, op, name);
+/** @internal */
+export const floatTensor = kind((value, op, name) => {
+  const parsed = tensor.parse(value, op, name);
   if (!isFloat(parsed.dtype)) throw new DTypeError(`${op}: ${name} must be a float tensor, not ${parsed.dtype}`);
   return parsed;
 });
 
+/** @internal A leaf that can be trained. */
+export const parameter = kind((value, op, name) => floatTensor.parse(leaf.parse(value, op, name), op, name));
+
 /** @internal */
-export function requireAlive(op: string, owner: Owner, what: string): void {
+export function requireAlive(op: string, owner: Owned, what: string): void {
   if (owner.isDeleted()) throw new DeletedError(`${op}: ${what} has been deleted`);
 }
 

@@ -383,6 +383,29 @@ export interface Bindings {
   randperm: Binding<[number, Passed<'DType'>, Passed<'Random'>], Code<'Tensor'>>;
   recordCheckpoint: Binding<[Passed<'Tensor'> | undefined, List<Passed<'Tensor'>>, number, number], Code<'Tensor'>>;
   recordCustom: Binding<[Passed<'Tensor'> | undefined, List<Passed<'Tensor'>>, number], Code<'Tensor'>>;
+  recur: Binding<
+    [
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+    ],
+    number
+  >;
+  recurBack: Binding<
+    [
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+    ],
+    number
+  >;
   release: Binding<[number], number>;
   requiresGrad: Binding<[Passed<'Tensor'> | undefined], number>;
   reserveArguments: Binding<[number], number>;

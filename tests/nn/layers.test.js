@@ -3,7 +3,8 @@ const { CsrTensor, F, QuantizedTensor, Random, Tensor, memory } = require('fourl
 const nn = require('fourlane/nn');
 const { expectClose, scoped } = require('../support');
 const { decode, mapValues, snapshot } = require('./support.js');
-const LAYERS = require('../fixtures/nn/layers.json');
+
+const LAYERS = [...require('../fixtures/nn/layers.json'), ...require('../fixtures/nn/more-layers.json')];
 
 const FLOAT64 = { rtol: 1e-9, atol: 1e-11 };
 const rows = LAYERS.map((entry) => [entry.name, JSON.stringify([...entry.args, entry.options]), entry]);
@@ -15,7 +16,7 @@ function build({ name, args, options, state }) {
 
 function argumentsOf({ name, inputs, mask }) {
   const [query, key = query, value = query] = inputs.map(decode);
-  return name === 'MultiheadAttention' ? [query, key, value, { mask: mask && decode(mask) }] : [query];
+  return name === 'MultiheadAttention' ? [query, key, value, { mask: mask && decode(mask) }] : inputs.map(decode);
 }
 
 function expectTensor(actual, { dtype, shape, data }) {
@@ -28,6 +29,7 @@ test.each(rows)(
   scoped((_name, _args, entry) => {
     const layer = build(entry);
     expect(Object.keys(layer.stateDict())).toEqual(Object.keys(entry.state));
+    if (entry.text) expect(String(layer)).toBe(entry.text);
     layer.loadStateDict(mapValues(entry.state, decode));
     const inputs = argumentsOf(entry);
     layer.forward(...inputs);

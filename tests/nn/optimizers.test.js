@@ -2,7 +2,8 @@ const { ArgumentError, DTypeError, DeletedError, GradError, ShapeError, Tensor, 
 const { clipGradNorm, optim } = require('fourlane/nn');
 const { expectClose, scoped } = require('../support');
 const { decode, snapshot } = require('./support.js');
-const RUNS = require('../fixtures/nn/optimizers.json');
+
+const RUNS = [...require('../fixtures/nn/optimizers.json'), ...require('../fixtures/nn/rmsprop.json')];
 
 const check = (name, body) => test(name, scoped(body));
 const leaf = (...values) => Tensor.from(values, { requiresGrad: true });

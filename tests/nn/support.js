@@ -9,4 +9,15 @@ const mapValues = (record, convert) =>
 /** The values of a state dict, as plain arrays. */
 const snapshot = (owner) => mapValues(owner.stateDict(), (tensor) => tensor.toArray());
 
-module.exports = { decode, mapValues, snapshot };
+/** What `body` tells `console.warn`. */
+function warningsOf(body) {
+  const warn = jest.spyOn(console, 'warn').mockImplementation(() => {});
+  try {
+    body();
+    return warn.mock.calls.map(([message]) => message);
+  } finally {
+    warn.mockRestore();
+  }
+}
+
+module.exports = { decode, mapValues, snapshot, warningsOf };

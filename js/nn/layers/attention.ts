@@ -15,6 +15,7 @@ import {
 import { addFilled, building, uniformByFanIn } from '../layer.js';
 import type { InitOptions } from '../layer.js';
 import { Module } from '../module.js';
+import { label, rename } from '../printing.js';
 import { Linear } from './linear.js';
 
 /** The options of `MultiheadAttention`. */
@@ -88,6 +89,8 @@ export class MultiheadAttention extends Module {
       const weight = uniformByFanIn([size, size], size, { dtype, random });
       return this.addModule('out_proj', Linear.from(weight, hasBias ? Tensor.zeros([size], dtype) : null));
     });
+    label(this, { MultiheadAttention });
+    rename(this.outProj, 'NonDynamicallyQuantizableLinear');
     this.#heads = heads;
     this.#dropout = { p, random };
   }

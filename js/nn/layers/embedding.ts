@@ -4,6 +4,7 @@ import { count, dtypeOption, integer, kind, randomOption, requireAlive, signatur
 import { building } from '../layer.js';
 import type { InitOptions } from '../layer.js';
 import { Module } from '../module.js';
+import { label } from '../printing.js';
 
 /** The options of `Embedding`. */
 export interface EmbeddingOptions extends InitOptions {
@@ -33,6 +34,7 @@ export class Embedding extends Module {
     }
     super();
     this.#paddingIdx = paddingIdx;
+    label(this, { Embedding }, { padding_idx: paddingIdx && (paddingIdx + rows) % rows }, [rows, embeddingDim]);
     this.weight = building(this, () => {
       const table = Tensor.randn([rows, embeddingDim], { dtype, random });
       return this.addParameter('weight', paddingIdx === undefined ? table : table.set([paddingIdx], 0));

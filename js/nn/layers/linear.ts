@@ -1,8 +1,9 @@
-import { F, ShapeError, Tensor } from '../../index.js';
+import { F, scope, ShapeError, Tensor } from '../../index.js';
 import type { Optional, Weight } from '../../index.js';
 import { count, dtypeOption, flag, kind, parameter, randomOption, show, signature, weight } from '../arguments.js';
 import { building, Layer, uniformByFanIn } from '../layer.js';
 import type { InitOptions } from '../layer.js';
+import { label } from '../printing.js';
 
 /** The options of `Linear`. */
 export interface LinearOptions extends InitOptions {
@@ -34,6 +35,9 @@ function drawn(args: unknown[]): Given {
   return new Given(draw(outputs, inputs), hasBias ? draw(outputs) : undefined);
 }
 
+/** @internal What `lora` makes of a layer's output. */
+export const adaptations = new WeakMap<object, (input: Tensor, output: Tensor) => Tensor>();
+
 /** `input @ weightᵀ + bias`, over the last axis. */
 export class Linear<W extends Weight = Tensor> extends Layer {
   /** [outFeatures, inFeatures], borrowed. */
@@ -52,6 +56,8 @@ export class Linear<W extends Weight = Tensor> extends Layer {
       const held = weight instanceof Tensor ? this.addParameter('weight', weight) : this.addBuffer('weight', weight);
       return [held as W, bias ? this.addParameter('bias', bias) : null] as const;
     });
+    const [outputs, inputs] = this.weight.shape;
+    label(this, { Linear }, { in_features: inputs, out_features: outputs, bias: this.bias !== null });
   }
 
   /**
@@ -78,6 +84,8 @@ export class Linear<W extends Weight = Tensor> extends Layer {
   }
 
   protected compute(input: Tensor): Tensor {
-    return F.linear(input, this.weight, this.bias);
+    const adapt = adaptations.get(this);
+    const product = () => F.linear(input, this.weight, this.bias);
+    return adapt ? scope(() => adapt(input, product())) : product();
   }
 }

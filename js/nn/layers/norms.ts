@@ -1,9 +1,9 @@
-import { F, noGrad, scope, ShapeError, Tensor } from '../../index.js';
-import type { Optional } from '../../index.js';
-import { count, dtypeOption, flag, fraction, kind, listOf, nonNegative, show, signature } from '../arguments.js';
+import { ArgumentError, F } from '../../index.js';
+import type { Optional, Tensor } from '../../index.js';
+import { count, dtypeOption, flag, kind, listOf, nonNegative, signature } from '../arguments.js';
 import type { FloatDType } from '../arguments.js';
-import { addFilled, building, Layer } from '../layer.js';
-import { overwrite } from '../state.js';
+import { addFilled, Layer } from '../layer.js';
+import { float, label } from '../printing.js';
 
 const trailingShape = kind((value, op, name) => {
   const sizes = typeof value === 'number' ? [value] : value;
@@ -50,6 +50,7 @@ export class LayerNorm extends Layer {
     this.#eps = eps;
     this.weight = isAffine ? addFilled(this, 'weight', shape, 1, dtype) : null;
     this.bias = isAffine && hasBias ? addFilled(this, 'bias', shape, 0, dtype) : null;
+    label(this, { LayerNorm }, { eps: float(eps), elementwise_affine: isAffine }, [shape]);
   }
 
   protected compute(input: Tensor): Tensor {
@@ -70,6 +71,7 @@ export class RMSNorm extends Layer {
     this.#shape = shape;
     this.#eps = eps;
     this.weight = isAffine ? addFilled(this, 'weight', shape, 1, dtype) : null;
+    label(this, { RMSNorm }, { eps: float(eps), elementwise_affine: isAffine }, [shape]);
   }
 
   protected compute(input: Tensor): Tensor {
@@ -77,103 +79,42 @@ export class RMSNorm extends Layer {
   }
 }
 
-/** The options of `BatchNorm2d`. */
-export interface BatchNorm2dOptions {
+/** The options of `GroupNorm`. */
+export interface GroupNormOptions {
   /** Added to the variance. Default: 1e-5. */
   eps?: number;
-  /** A new batch's share in the running statistics; `null` weighs all batches alike. Default: 0.1. */
-  momentum?: number | null;
   /** Whether it has a weight and a bias. Default: true. */
   affine?: boolean;
-  /** Whether it keeps running statistics. Without them it uses the batch's in both modes. Default: true. */
-  trackRunningStats?: boolean;
   /** Default: `'float32'`. */
   dtype?: FloatDType;
 }
 
-const momentum = kind((value, op, name) => (value === null ? null : fraction.parse(value, op, name)));
-const parseBatchNorm = signature(
-  'BatchNorm2d',
-  [count('numFeatures')],
-  [
-    nonNegative('eps', 1e-5),
-    momentum('momentum', 0.1),
-    flag('affine', true),
-    flag('trackRunningStats', true),
-    dtypeOption,
-  ],
-);
-
-const OTHER_AXES = [0, 2, 3];
-
-/**
- * Normalizes each channel of [batch, channels, height, width]: by the batch's statistics in training mode, and by
- * their running averages in evaluation mode.
- */
-export class BatchNorm2d extends Layer {
+/** Gives each group of channels of [batch, channels, ...] a mean of 0 and a variance of 1; then scales and shifts. */
+export class GroupNorm extends Layer {
   /** Ones at first; borrowed. */
   readonly weight: Tensor | null;
   /** Zeros at first; borrowed. */
   readonly bias: Tensor | null;
-  /** `running_mean` in the state dict; borrowed. */
-  readonly runningMean: Tensor | null;
-  /** `running_var` in the state dict; borrowed. */
-  readonly runningVar: Tensor | null;
-  /** `num_batches_tracked` in the state dict; borrowed. */
-  readonly numBatchesTracked: Tensor | null;
-  readonly #channels: number;
+  readonly #groups: number;
   readonly #eps: number;
-  readonly #momentum: number | null;
 
-  constructor(numFeatures: number, ...rest: Optional<number, BatchNorm2dOptions>) {
-    const [channels, eps, momentum, isAffine, tracks, dtype] = parseBatchNorm([numFeatures, ...rest]);
+  constructor(numGroups: number, numChannels: number, ...rest: Optional<number, GroupNormOptions>) {
+    const [groups, channels, eps, isAffine, dtype] = signature(
+      'GroupNorm',
+      [count('numGroups'), count('numChannels')],
+      [nonNegative('eps', 1e-5), flag('affine', true), dtypeOption],
+    )([numGroups, numChannels, ...rest]);
+    if (channels % groups !== 0)
+      throw new ArgumentError(`GroupNorm: ${groups} groups do not divide ${channels} channels`);
     super();
-    this.#channels = channels;
+    this.#groups = groups;
     this.#eps = eps;
-    this.#momentum = momentum;
     this.weight = isAffine ? addFilled(this, 'weight', [channels], 1, dtype) : null;
     this.bias = isAffine ? addFilled(this, 'bias', [channels], 0, dtype) : null;
-    const track = (name: string, make: () => Tensor) =>
-      tracks ? building(this, () => this.addBuffer(name, make())) : null;
-    this.runningMean = track('running_mean', () => Tensor.zeros([channels], dtype));
-    this.runningVar = track('running_var', () => Tensor.ones([channels], dtype));
-    this.numBatchesTracked = track('num_batches_tracked', () => Tensor.zeros([], 'int64'));
+    label(this, { GroupNorm }, { eps: float(eps), affine: isAffine }, [groups, channels]);
   }
 
   protected compute(input: Tensor): Tensor {
-    if (input.ndim !== 4 || input.shape[1] !== this.#channels) {
-      const expected = `[batch, ${this.#channels}, height, width]`;
-      throw new ShapeError(`BatchNorm2d: input must have shape ${expected}, not ${show(input.shape)}`);
-    }
-    const normalize = (mean: Tensor, variance: Tensor) =>
-      F.batchNorm(input, mean, variance, { weight: this.weight, bias: this.bias, eps: this.#eps });
-    if (!this.training && this.runningMean && this.runningVar) return normalize(this.runningMean, this.runningVar);
-
-    const samples = input.size / this.#channels;
-    if (samples < 2) {
-      throw new ShapeError(
-        `BatchNorm2d: batch statistics need two values a channel, but input is ${show(input.shape)}`,
-      );
-    }
-    return scope(() => {
-      const mean = input.mean(OTHER_AXES);
-      const variance = input.var(OTHER_AXES, { correction: 0 });
-      const output = normalize(mean, variance);
-      noGrad(() => this.#track(mean, variance.mul(samples / (samples - 1))));
-      return output;
-    });
-  }
-
-  #track(mean: Tensor, unbiasedVariance: Tensor): void {
-    const { runningMean, runningVar, numBatchesTracked } = this;
-    if (!runningMean || !runningVar || !numBatchesTracked) return;
-    const batches = numBatchesTracked.item() + 1;
-    const share = this.#momentum ?? 1 / batches;
-    const blend = (running: Tensor, batch: Tensor) => running.mul(1 - share).add(batch.mul(share));
-    overwrite('BatchNorm2d', [
-      [runningMean, blend(runningMean, mean)],
-      [runningVar, blend(runningVar, unbiasedVariance)],
-      [numBatchesTracked, Tensor.scalar(batches, 'int64')],
-    ]);
+    return F.groupNorm(input, this.#groups, { weight: this.weight, bias: this.bias, eps: this.#eps });
   }
 }

@@ -1,13 +1,28 @@
 import { F } from '../../index.js';
 import type { Optional, Random, Tensor } from '../../index.js';
-import { fraction, guarded, integer, randomOption, requireNoArguments, signature } from '../arguments.js';
+import { choice, finite, fraction, integer, randomOption, requireNoArguments, signature } from '../arguments.js';
 import { anotherHandle, Layer } from '../layer.js';
+import { float, label, quoted } from '../printing.js';
+
+/** Gives another handle on its input. It holds the place of a layer that is not wanted. */
+export class Identity extends Layer {
+  constructor(...surplus: []) {
+    requireNoArguments('Identity', surplus);
+    super();
+    label(this, { Identity });
+  }
+
+  protected compute(input: Tensor): Tensor {
+    return anotherHandle(input);
+  }
+}
 
 /** Applies `F.relu`. */
 export class ReLU extends Layer {
   constructor(...surplus: []) {
     requireNoArguments('ReLU', surplus);
     super();
+    label(this, { ReLU });
   }
 
   protected compute(input: Tensor): Tensor {
@@ -20,6 +35,7 @@ export class SiLU extends Layer {
   constructor(...surplus: []) {
     requireNoArguments('SiLU', surplus);
     super();
+    label(this, { SiLU });
   }
 
   protected compute(input: Tensor): Tensor {
@@ -32,6 +48,7 @@ export class Tanh extends Layer {
   constructor(...surplus: []) {
     requireNoArguments('Tanh', surplus);
     super();
+    label(this, { Tanh });
   }
 
   protected compute(input: Tensor): Tensor {
@@ -44,6 +61,7 @@ export class Sigmoid extends Layer {
   constructor(...surplus: []) {
     requireNoArguments('Sigmoid', surplus);
     super();
+    label(this, { Sigmoid });
   }
 
   protected compute(input: Tensor): Tensor {
@@ -51,25 +69,70 @@ export class Sigmoid extends Layer {
   }
 }
 
-const APPROXIMATIONS = ['none', 'tanh', 'quick', 'fast'] as const;
-type Approximation = (typeof APPROXIMATIONS)[number];
-const approximation = guarded<Approximation>(`one of '${APPROXIMATIONS.join("', '")}'`, (value) =>
-  APPROXIMATIONS.includes(value as Approximation),
-);
-const parseGelu = signature('GELU', [], [approximation('approximate', 'none')]);
+type Approximation = 'none' | 'tanh' | 'quick' | 'fast';
 
 /** Applies `F.gelu`. */
 export class GELU extends Layer {
   readonly #approximate: Approximation;
 
   constructor(...options: Optional<Approximation, { approximate?: Approximation }>) {
-    const [approximate] = parseGelu(options);
+    const approximation = choice<Approximation>('none', 'tanh', 'quick', 'fast');
+    const [approximate] = signature('GELU', [], [approximation('approximate', 'none')])(options);
     super();
+    label(this, { GELU }, { approximate: quoted(approximate) });
     this.#approximate = approximate;
   }
 
   protected compute(input: Tensor): Tensor {
     return F.gelu(input, this.#approximate);
+  }
+}
+
+/** Applies `F.leakyRelu`. `negativeSlope` is 0.01 by default. */
+export class LeakyReLU extends Layer {
+  readonly #negativeSlope: number;
+
+  constructor(...options: Optional<number, { negativeSlope?: number }>) {
+    const [negativeSlope] = signature('LeakyReLU', [], [finite('negativeSlope', 0.01)])(options);
+    super();
+    this.#negativeSlope = negativeSlope;
+    label(this, { LeakyReLU }, { negative_slope: float(negativeSlope) });
+  }
+
+  protected compute(input: Tensor): Tensor {
+    return F.leakyRelu(input, this.#negativeSlope);
+  }
+}
+
+/** Applies `F.elu`. `alpha` is 1 by default. */
+export class ELU extends Layer {
+  readonly #alpha: number;
+
+  constructor(...options: Optional<number, { alpha?: number }>) {
+    const [alpha] = signature('ELU', [], [finite('alpha', 1)])(options);
+    super();
+    this.#alpha = alpha;
+    label(this, { ELU }, { alpha: float(alpha) });
+  }
+
+  protected compute(input: Tensor): Tensor {
+    return F.elu(input, this.#alpha);
+  }
+}
+
+/** Applies `F.softmax` along `dim`: by default, the last axis. */
+export class Softmax extends Layer {
+  readonly #dim: number;
+
+  constructor(...options: Optional<number, { dim?: number }>) {
+    const [dim] = signature('Softmax', [], [integer('dim', -1)])(options);
+    super();
+    this.#dim = dim;
+    label(this, { Softmax }, { dim });
+  }
+
+  protected compute(input: Tensor): Tensor {
+    return F.softmax(input, this.#dim);
   }
 }
 
@@ -83,6 +146,7 @@ export class Flatten extends Layer {
     const parsed = parseFlatten(axes);
     super();
     this.#axes = parsed;
+    label(this, { Flatten }, { start_dim: parsed[0], end_dim: parsed[1] });
   }
 
   protected compute(input: Tensor): Tensor {
@@ -108,6 +172,7 @@ export class Dropout extends Layer {
     const [p, random] = parseDropout(options);
     super();
     this.#options = { p, random };
+    label(this, { Dropout }, { p: float(p), inplace: false });
   }
 
   protected compute(input: Tensor): Tensor {

@@ -1,8 +1,10 @@
 import { internals } from '../../index.js';
-import type { Optional, Tensor } from '../../index.js';
-import { flag, kind, listOf, nonNegative, numberKind, refuse, signature } from '../arguments.js';
-import { Optimizer, trained } from './optimizer.js';
-import type { Algorithm } from './optimizer.js';
+import type { Optional } from '../../index.js';
+import { flag, kind, listOf, nonNegative, numberKind, refuse } from '../arguments.js';
+import { Recipe, withMoments } from './algorithm.js';
+import type { Algorithm } from './algorithm.js';
+import type { Trained } from './groups.js';
+import { Optimizer } from './optimizer.js';
 
 /** The options of `Adam` and `AdamW`, as in PyTorch. */
 export type AdamOptions = {
@@ -26,11 +28,10 @@ const betas = kind((value, op, name) => {
   return pair.length === 2 ? pair : refuse(value, op, name, 'two numbers');
 });
 
-function adam(op: string, decoupled: boolean): Algorithm<Required<AdamOptions>> {
-  const parse = signature(
-    op,
-    [trained],
-    [
+function adam(name: string, decoupled: boolean): Algorithm<Required<AdamOptions>> {
+  return {
+    name,
+    options: [
       nonNegative('lr', 1e-3),
       betas('betas', [0.9, 0.999]),
       nonNegative('eps', 1e-8),
@@ -38,27 +39,25 @@ function adam(op: string, decoupled: boolean): Algorithm<Required<AdamOptions>> 
       flag('amsgrad', false),
       flag('maximize', false),
     ],
-  );
-  return {
-    parse(args) {
-      const [parameters, lr, betas, eps, weightDecay, amsgrad, maximize] = parse(args);
-      return [parameters, { lr, betas, eps, weightDecay, amsgrad, maximize }];
+    moments: ({ amsgrad }) => ({ exp_avg: true, exp_avg_sq: true, max_exp_avg_sq: amsgrad }),
+    step(members) {
+      for (const [{ parameter, settings }, state] of withMoments(this, members)) {
+        internals.updates.adamStep(parameter, state, settings, decoupled);
+      }
     },
-    moments: ({ amsgrad }) => ['exp_avg', 'exp_avg_sq', ...(amsgrad ? ['max_exp_avg_sq'] : [])],
-    update: (parameter, state, settings) => internals.updates.adamStep(parameter, state, settings, decoupled),
   };
 }
 
 /** Adam. Its weight decay is added to the gradient. */
-export class Adam extends Optimizer {
-  constructor(parameters: readonly Tensor[], ...options: Optional<number, AdamOptions>) {
-    super(adam('Adam', false), [parameters, ...options]);
+export class Adam extends Optimizer<Required<AdamOptions>> {
+  constructor(parameters: Trained<AdamOptions>, ...options: Optional<number, AdamOptions>) {
+    super(parameters, new Recipe(adam('Adam', false), [parameters, ...options]));
   }
 }
 
 /** Adam whose weight decay shrinks the parameters directly. */
-export class AdamW extends Optimizer {
-  constructor(parameters: readonly Tensor[], ...options: Optional<number, AdamOptions>) {
-    super(adam('AdamW', true), [parameters, ...options]);
+export class AdamW extends Optimizer<Required<AdamOptions>> {
+  constructor(parameters: Trained<AdamOptions>, ...options: Optional<number, AdamOptions>) {
+    super(parameters, new Recipe(adam('AdamW', true), [parameters, ...options]));
   }
 }

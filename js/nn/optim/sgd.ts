@@ -1,8 +1,10 @@
 import { ArgumentError, internals } from '../../index.js';
-import type { Optional, Tensor } from '../../index.js';
-import { flag, nonNegative, signature } from '../arguments.js';
-import { Optimizer, trained } from './optimizer.js';
-import type { Algorithm } from './optimizer.js';
+import type { Optional } from '../../index.js';
+import { flag, nonNegative } from '../arguments.js';
+import { Recipe, withMoments } from './algorithm.js';
+import type { Algorithm } from './algorithm.js';
+import type { Trained } from './groups.js';
+import { Optimizer } from './optimizer.js';
 
 /** The options of `SGD`, as in PyTorch. */
 export type SGDOptions = {
@@ -20,10 +22,9 @@ export type SGDOptions = {
   maximize?: boolean;
 };
 
-const parse = signature(
-  'SGD',
-  [trained],
-  [
+const sgd: Algorithm<Required<SGDOptions>> = {
+  name: 'SGD',
+  options: [
     nonNegative('lr', 1e-3),
     nonNegative('momentum', 0),
     nonNegative('dampening', 0),
@@ -31,23 +32,22 @@ const parse = signature(
     flag('nesterov', false),
     flag('maximize', false),
   ],
-);
-
-const sgd: Algorithm<Required<SGDOptions>> = {
-  parse(args) {
-    const [parameters, lr, momentum, dampening, weightDecay, nesterov, maximize] = parse(args);
+  check({ nesterov, momentum, dampening }) {
     if (nesterov && (momentum === 0 || dampening !== 0)) {
       throw new ArgumentError(`SGD: nesterov needs momentum and no dampening, not ${momentum} and ${dampening}`);
     }
-    return [parameters, { lr, momentum, dampening, weightDecay, nesterov, maximize }];
   },
-  moments: ({ momentum }) => (momentum === 0 ? [] : ['momentum_buffer']),
-  update: internals.updates.sgdStep,
+  moments: ({ momentum }) => ({ momentum_buffer: momentum !== 0 }),
+  step(members) {
+    for (const [{ parameter, settings }, state] of withMoments(sgd, members)) {
+      internals.updates.sgdStep(parameter, state, settings);
+    }
+  },
 };
 
 /** Stochastic gradient descent, with momentum if asked. */
-export class SGD extends Optimizer {
-  constructor(parameters: readonly Tensor[], ...options: Optional<number, SGDOptions>) {
-    super(sgd, [parameters, ...options]);
+export class SGD extends Optimizer<Required<SGDOptions>> {
+  constructor(parameters: Trained<SGDOptions>, ...options: Optional<number, SGDOptions>) {
+    super(parameters, new Recipe(sgd, [parameters, ...options]));
   }
 }

@@ -1,0 +1,164 @@
+import { ArgumentError, F, noGrad, scope, Tensor } from '../index.js';
+import type { Optional, Weight } from '../index.js';
+import {
+  computeType,
+  count,
+  flag,
+  fraction,
+  guarded,
+  kind,
+  listOf,
+  positive,
+  randomOption,
+  requireAlive,
+  requireNoArguments,
+  show,
+  signature,
+} from './arguments.js';
+import { uniformByFanIn } from './layer.js';
+import type { InitOptions } from './layer.js';
+import { adaptations, Linear } from './layers/linear.js';
+import { Module, submodule } from './module.js';
+import { checkState, overwrite, stateDict } from './state.js';
+import type { KeyReport } from './state.js';
+
+/** The options of `lora`. */
+export interface LoraOptions extends Pick<InitOptions, 'random'> {
+  /** The inner size of the two factors. Default: 8. */
+  rank?: number;
+  /** Their product is scaled by alpha / rank. Default: 8. */
+  alpha?: number;
+  /** The chance that an element of their input is dropped in training mode. Default: 0. */
+  dropout?: number;
+}
+
+/** What `lora` has added to a module. The tensors belong to the module, so this needs no `delete`. */
+export interface LoraAdapter {
+  /** The factors, borrowed. */
+  parameters(): Tensor[];
+  /** The factors alone, borrowed, under their names in the module, such as `q_proj.lora_A.weight`. */
+  stateDict(): Record<string, Tensor>;
+  /** As a module's, for the factors alone. */
+  loadStateDict(tensors: Readonly<Record<string, Tensor>>, ...rest: Optional<boolean, { strict?: boolean }>): KeyReport;
+  /** Adds each product to its weight, and deletes the factors. A sparse or quantized weight becomes float32. */
+  merge(): void;
+}
+
+interface Adapted {
+  name: string;
+  layer: Linear<Weight>;
+  down: Linear;
+  up: Linear;
+}
+
+const FACTORS = ['lora_A', 'lora_B'];
+
+function layersToAdapt(module: Module, targets: readonly string[]): [string, Linear<Weight>][] {
+  const linears = Module.modulesOf(module).filter((entry): entry is [string, Linear] => entry[1] instanceof Linear);
+  const endsIn = (name: string, target: string) => name === target || name.endsWith(`.${target}`);
+  if (targets.length === 0) throw new ArgumentError('lora: targets is empty');
+  for (const target of targets) {
+    if (linears.some(([name]) => endsIn(name, target))) continue;
+    const endings = [...new Set(linears.map(([name]) => name.split('.').at(-1)))];
+    throw new ArgumentError(`lora: no Linear's name ends in ${show(target)}; they end in ${show(endings)}`);
+  }
+  const chosen = linears.filter(([name]) => targets.some((target) => endsIn(name, target)));
+  const taken = chosen.find(([, layer]) => adaptations.has(layer));
+  if (taken) throw new ArgumentError(`lora: '${taken[0]}' is adapted already; merge() first`);
+  return chosen;
+}
+
+function merge(adapted: readonly Adapted[], scale: number): void {
+  scope(() => {
+    const sums = adapted.map(({ layer: { weight }, down, up }) =>
+      scope(() =>
+        noGrad(() => {
+          const dense = weight instanceof Tensor ? weight : weight.toDense();
+          return up.weight.matmul(down.weight).mul(scale).add(dense).to(dense.dtype);
+        }),
+      ),
+    );
+    // A tied weight must stay as it is for its other users, so that layer gets a new one, as an immutable one does.
+    const isWritten = adapted.map(({ layer: { weight } }) => weight instanceof Tensor && !Module.isShared(weight));
+    overwrite(
+      'merge',
+      adapted.flatMap(({ layer }, index) => (isWritten[index] ? [[layer.weight as Tensor, sums[index]] as const] : [])),
+    );
+    adapted.forEach(({ layer }, index) => {
+      if (!isWritten[index]) Object.assign(layer, { weight: Module.replaceWeight(layer, sums[index]) });
+      adaptations.delete(layer);
+      for (const name of FACTORS) Module.removePart(layer, name);
+    });
+  });
+}
+
+function adapterOf(module: Module, adapted: readonly Adapted[], scale: number): LoraAdapter {
+  const factors = (op: string, surplus: readonly unknown[] = []) => {
+    requireNoArguments(op, surplus);
+    requireAlive(op, module, 'the module');
+    return adapted.flatMap(({ name, down, up }) =>
+      [down, up].map((factor, index) => {
+        requireAlive(op, factor, `the adapter of '${name}' was merged, or its layer`);
+        return [`${name}.${FACTORS[index]}.weight`, factor.weight] as const;
+      }),
+    );
+  };
+  return {
+    parameters: (...surplus) => factors('parameters', surplus).map(([, weight]) => weight),
+    stateDict: (...surplus) => Object.fromEntries(factors('stateDict', surplus)),
+    loadStateDict(...args) {
+      const op = 'loadStateDict';
+      const [given, strict] = signature(op, [stateDict('tensors')], [flag('strict', true)])(args);
+      const own = factors(op);
+      const report = checkState(op, new Map(own.map(([key, { shape }]) => [key, shape])), given, strict);
+      overwrite(
+        op,
+        own.filter(([key]) => given.has(key)).map(([key, weight]) => [weight, given.get(key)!]),
+      );
+      return report;
+    },
+    merge(...surplus) {
+      factors('merge', surplus);
+      merge(adapted, scale);
+    },
+  };
+}
+
+/**
+ * Low-rank adaptation. It freezes `module`, and gives each `Linear` whose name ends in one of `targets` two small
+ * factors to train, whose product is added to the layer's. That starts at zero. If it throws, nothing has changed.
+ */
+export function lora(
+  module: Module,
+  targets: string | readonly string[],
+  ...rest: Optional<number, LoraOptions>
+): LoraAdapter {
+  const name = guarded<string>('a name', (value) => typeof value === 'string' && value !== '');
+  const names = kind((value, op, label) =>
+    listOf(name, 'an array of names').parse(typeof value === 'string' ? [value] : value, op, label),
+  );
+  const [, endings, rank, alpha, p, random] = signature(
+    'lora',
+    [submodule('module'), names('targets')],
+    [count('rank', 8), positive('alpha', 8), fraction('dropout', 0), randomOption],
+  )([module, targets, ...rest]);
+  const scale = alpha / rank;
+  return scope(() => {
+    const adapted = layersToAdapt(module, endings).map(([name, layer]): Adapted => {
+      const [outputs, inputs] = layer.weight.shape;
+      const dtype = layer.weight instanceof Tensor ? computeType(layer.weight) : 'float32';
+      const down = Linear.from(uniformByFanIn([rank, inputs], inputs, { dtype, random }));
+      return { name, layer, down, up: Linear.from(Tensor.zeros([outputs, rank], dtype)) };
+    });
+    for (const parameter of module.parameters()) parameter.requiresGrad = false;
+    for (const { layer, down, up } of adapted) {
+      [down, up].forEach((factor, index) => layer.addModule(FACTORS[index], factor.train(layer.training)));
+      adaptations.set(layer, (input, output) => {
+        const dropped = layer.training && p > 0 ? F.dropout(input, { p, random }) : input;
+        const narrowed = down.forward(dropped.to(down.weight.dtype)).mul(scale);
+        return F.linear(narrowed, up.weight, { residual: output }).to(output.dtype);
+      });
+    }
+    return adapterOf(module, adapted, scale);
+  });
+}
