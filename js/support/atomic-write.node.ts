@@ -1,6 +1,16 @@
-import { open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { open, readlink, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import { clearDrafts, draftName } from './drafts.node.js';
+
+/** Where links lead from `path`, also to a file that is not there yet. */
+async function destination(path: string): Promise<string> {
+  try {
+    return await realpath(path);
+  } catch (error) {
+    const link = (error as NodeJS.ErrnoException).code === 'ENOENT' && (await readlink(path).catch(() => undefined));
+    return link ? destination(resolve(await realpath(dirname(path)), link)) : path;
+  }
+}
 
 /**
  * Writes a draft beside `path` and renames it once it is on disk and has passed `check`, so that `path` holds the old
@@ -11,7 +21,7 @@ export async function writeAtomically(
   chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
   check?: (draft: string) => Promise<unknown>,
 ): Promise<void> {
-  const target = await realpath(path).catch(() => path);
+  const target = await destination(path);
   const existing = await stat(target).catch(() => undefined);
   const folder = await realpath(dirname(target));
   await clearDrafts(folder);
@@ -19,6 +29,8 @@ export async function writeAtomically(
   const file = await open(draft, 'wx', existing?.mode);
   try {
     try {
+      // `open` has taken the umask off. Some file systems have no permissions to set.
+      if (existing) await file.chmod(existing.mode).catch(() => undefined);
       await writeFile(file, chunks);
       await file.sync();
     } finally {

@@ -91,12 +91,12 @@ export class Download {
   }
 
   async *chunks(): AsyncGenerator<Uint8Array> {
-    // With no version, the file is fetched from its start again, and a checksum shows whether that start is the same.
-    const checksums = !this.version;
     let [delivered, deliveredCrc] = [0, 0];
     let part = { response: this.response, start: 0, size: 0 };
     try {
       for (; ; part = await this.resume(delivered)) {
+        // With no version, the file is fetched from its start again, and a checksum shows whether that is the same.
+        const checksums = !this.version;
         const reader = part.response.body?.getReader();
         let [position, repeatedCrc] = [part.start, 0];
         let failure: unknown;
@@ -111,7 +111,11 @@ export class Download {
             if (position >= delivered && repeatedCrc !== deliveredCrc) throw this.changed();
           }
           if (fresh.length === 0) continue;
-          if (checksums) deliveredCrc = extendCrc(deliveredCrc, fresh);
+          if (checksums) {
+            deliveredCrc = extendCrc(deliveredCrc, fresh);
+            // Only now is it known that this answer's version, if it has one, is that of all the bytes so far.
+            this.response = part.response;
+          }
           delivered = position;
           this.failures = 0;
           yield fresh;
@@ -136,7 +140,6 @@ export class Download {
     const isSame = !header || response.headers.get(header) === this.version;
     if (response.status === 200) {
       if (!isSame) throw this.changed();
-      if (!header) this.response = response;
       return { response, start: 0, size: 0 };
     }
     if (!mayBeRange || (response.status !== 206 && response.status !== 416)) {

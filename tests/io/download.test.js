@@ -46,6 +46,17 @@ describe('a broken transfer', () => {
     ),
   );
 
+  test('is not joined to a version that came with its first validator, and broke off before it could be compared', () =>
+    withAnswers([breakOff(OLD), breakOff(NEW, TAG, 16), ranged(NEW, TAG)], (url) =>
+      expectRejection(load(url), 'IOError', /the file changed/),
+    ));
+
+  test('resumes on a validator that came later, once the start has been compared', () =>
+    withAnswers([breakOff(OLD), breakOff(OLD, TAG, HALF + 8), ranged(OLD, TAG)], async (url, requests) => {
+      await expectOld(url);
+      expect(requests.map(({ range }) => range)).toEqual([undefined, undefined, `bytes=${HALF + 8}-`]);
+    }));
+
   const part = (range, body) => answer(206, { ...TAG, ...(range && { 'content-range': `bytes ${range}` }) }, body);
   const [size, last] = [OLD.length, OLD.length - 1];
   test.each([

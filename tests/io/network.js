@@ -3,10 +3,12 @@ const { spawn } = require('node:child_process');
 const { join } = require('node:path');
 
 /** Announces all of `body`, sends a part, and hangs up. */
-const breakOff = (body, headers) => (response) => {
-  response.writeHead(200, { 'content-length': body.length, ...headers });
-  response.write(body.subarray(0, body.length >> 1), () => response.socket.end());
-};
+const breakOff =
+  (body, headers, sent = body.length >> 1) =>
+  (response) => {
+    response.writeHead(200, { 'content-length': body.length, ...headers });
+    response.write(body.subarray(0, sent), () => response.socket.end());
+  };
 
 const answer = (status, headers, body) => (response) => response.writeHead(status, headers).end(body);
 

@@ -54,6 +54,22 @@ describe('of saves that overlap, the last wins', () => {
   });
 });
 
+test('a save goes through links to a file that is not there yet', async () => {
+  const folder = newFolder();
+  fs.symlinkSync(NAME, join(folder, 'best.safetensors'));
+  fs.symlinkSync('best.safetensors', join(folder, 'last.safetensors'));
+  await saveStep(join(folder, 'last.safetensors'), 3);
+  expect(await stepIn(join(folder, NAME))).toBe(3);
+});
+
+test('a save keeps the permissions that the umask would take away', async () => {
+  const path = join(newFolder(), NAME);
+  fs.writeFileSync(path, '');
+  fs.chmodSync(path, 0o666);
+  await saveStep(path, 3);
+  expect(fs.statSync(path).mode & 0o777).toBe(0o666);
+});
+
 describe('the next save', () => {
   test("leaves a running process's draft, and clears a killed one's", async () => {
     const folder = newFolder();

@@ -1,13 +1,21 @@
 const fs = require('node:fs');
 const { dirname, join } = require('node:path');
 const { scope } = require('fourlane');
-const { Bert } = require('fourlane/models');
-const { bert: expected } = require('../fixtures/models/tiny.json');
+const { Bert, CausalLM } = require('fourlane/models');
+const { bert: expected, llama } = require('../fixtures/models/tiny.json');
 const { answer, breakOff, ranged, startProgram, withClock } = require('../io/network');
 const { expectRejection, scratchFolder, withServer } = require('../io/support');
 const { expectClose } = require('../support');
-const { bertFiles, commitOf, filesIn, firstReleaseCache, laterBertFiles, modelServer } = require('./hub-support');
-const { withModel } = require('./support');
+const {
+  bertFiles,
+  commitOf,
+  filesIn,
+  firstReleaseCache,
+  laterBertFiles,
+  modelFiles,
+  modelServer,
+} = require('./hub-support');
+const { fixture, textOf, withModel } = require('./support');
 
 const newFolder = scratchFolder();
 const WEIGHTS = 'model.safetensors';
@@ -43,7 +51,8 @@ function withSource(kind, use) {
       kind === 'url' ? 'model' : 'tiny/bert/resolve/main',
     );
     const load = (options, query = '') => Bert.load(`${source}${query}`, { endpoint, cache, ...options });
-    return withClock((clock) => use({ server, load, cache, folder, clock, endpoint }));
+    const loadLm = () => CausalLM.load(source, { endpoint, cache });
+    return withClock((clock) => use({ server, load, loadLm, cache, folder, clock, endpoint }));
   });
 }
 
@@ -95,6 +104,41 @@ describe('an absence that is not certain', () => {
       expect(server.requests).toEqual([]);
     }),
   );
+});
+
+describe.each(SOURCES)('a wrong answer of status 200 from a %s', (kind) => {
+  const TEMPLATE = 'chat_template.jinja';
+  const chatOf = (loading) => withModel(loading, (lm) => textOf(lm.generate(llama.chat, { maxTokens: 4 })));
+
+  test('does not spoil the next load, though it is JSON', () =>
+    withSource(kind, async ({ server, load }) => {
+      server.fault = on('modules.json', answer(200, {}, '{"error":"busy"}'));
+      await expectRejection(load(), 'FormatError', /modules.json must hold an array/);
+      server.fault = () => false;
+      await expectFirst(load());
+    }));
+
+  test.each([
+    ['empty', ''],
+    ['an HTML page', '<!DOCTYPE html>'],
+  ])('is not kept as the chat template if it is %s', (fault, body) =>
+    withSource(kind, async ({ server, loadLm }) => {
+      Object.assign(server, { versions: [modelFiles('llama')], fault: on(TEMPLATE, answer(200, {}, body)) });
+      await expectRejection(chatOf(loadLm()), 'FormatError', new RegExp(`${TEMPLATE} is ${fault}`));
+      server.fault = () => false;
+      expect(await chatOf(loadLm())).toBe(await chatOf(CausalLM.load(fixture('llama'))));
+    }),
+  );
+
+  test('that the first release kept as the template does not stop a load with no network', () =>
+    withSource(kind, async ({ server, loadLm, folder }) => {
+      writeFiles(folder, { ...modelFiles('llama'), [TEMPLATE]: '' });
+      server.fault = hangUp;
+      await withModel(loadLm(), async (lm) => {
+        expect(await textOf(lm.generate(llama.prompt, { maxTokens: 12 }))).toBe(llama.text);
+        await expectRejection(textOf(lm.generate(llama.chat)), 'FormatError', /is empty/);
+      });
+    }));
 });
 
 describe('all files are of one version', () => {

@@ -3,13 +3,16 @@ const { readdirSync, readFileSync, statSync } = require('node:fs');
 const { join } = require('node:path');
 const { ranged } = require('../io/network');
 
-const BERT = join(__dirname, '../fixtures/models/bert');
-
 /** The files below a folder, by their names from there. */
 const filesIn = (folder) =>
   readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());
 
-const bertFiles = () => Object.fromEntries(filesIn(BERT).map((name) => [name, readFileSync(join(BERT, name))]));
+function modelFiles(model) {
+  const folder = join(__dirname, '../fixtures/models', model);
+  return Object.fromEntries(filesIn(folder).map((name) => [name, readFileSync(join(folder, name))]));
+}
+
+const bertFiles = () => modelFiles('bert');
 
 /** A later version: it does not normalize, and has another config and other weights. */
 function laterBertFiles() {
@@ -64,4 +67,4 @@ function firstReleaseCache(files) {
   };
 }
 
-module.exports = { bertFiles, commitOf, filesIn, firstReleaseCache, laterBertFiles, modelServer };
+module.exports = { bertFiles, commitOf, filesIn, firstReleaseCache, laterBertFiles, modelFiles, modelServer };

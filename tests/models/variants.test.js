@@ -162,6 +162,7 @@ describe('chat templates', () => {
     ['a Git LFS pointer', 'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n'],
     ['an HTML page', '<!DOCTYPE html><p>Not found'],
     ['not UTF-8', Buffer.from(`\ufeff${template}`, 'utf16le')],
+    ['not UTF-8', Buffer.from(`\xe9${template}`, 'latin1')],
     ['damaged', template.slice(0, 30)],
   ])('one that is %s is named, and plain prompts still work', (fault, content) =>
     withModel(editedLlama({ 'chat_template.jinja': content }), async (lm) => {

@@ -48,14 +48,18 @@ export class Remote {
     else this.leftovers = manifest.files;
   }
 
-  /** A file that passes `check`, or nothing if there is no such file. The caller ends a `download`. */
-  async find(file: string, check: Check): Promise<Found | undefined> {
+  /**
+   * A file that passes `check`, or nothing if there is no such file. The caller ends a `download`. An `afresh` file is
+   * not taken from a load that never finished, unless the server gives the same validator for it.
+   */
+  async find(file: string, check: Check, { afresh = false } = {}): Promise<Found | undefined> {
     const { cache, manifest } = this;
     const known = manifest.files.get(file);
     if (known === null) return undefined;
     // Shards that have loaded are not given up for weights in one file.
     if (manifest.finished && file === 'model.safetensors' && !(await this.wasKept(file))) return undefined;
-    const stored = (manifest.finished || manifest.commit) && (await this.cached(file, check, known));
+    const isFixed = manifest.commit && !afresh;
+    const stored = (manifest.finished || isFixed) && (await this.cached(file, check, known));
     if (stored) return { stored };
 
     // A file is fetched again if the cache has lost it, or if there is no cache. It must still fit the others.
@@ -73,7 +77,7 @@ export class Remote {
       return { download };
     }
     try {
-      const isUnchanged = manifest.commit || (version && version === this.leftovers.get(file));
+      const isUnchanged = isFixed || (version && version === this.leftovers.get(file));
       const kept = isUnchanged && (await this.cached(file, check, version));
       return kept ? { stored: kept } : { stored: await this.keep(cache, file, download, check), reported: true };
     } finally {
@@ -84,7 +88,8 @@ export class Remote {
   /** As `find`, for a small file, which may be an optional one. `check` throws a FormatError if it is unusable. */
   async text(file: string, check: (text: string) => unknown): Promise<string | undefined> {
     if (this.manifest.finished && !isRequired(file) && !(await this.wasKept(file))) return this.lateText(file, check);
-    const found = await this.find(file, async (stored) => check(await readText(this.op, stored)));
+    // What passes `check` may still be a proxy's error message, and the very reason why the last load failed.
+    const found = await this.find(file, async (stored) => check(await readText(this.op, stored)), { afresh: true });
     if (!found || 'download' in found) return found && readWhole(this.reporting(file, found.download));
     const text = await readText(this.op, found.stored);
     if (!found.reported) this.unconfirmed.set(file, text);
@@ -140,7 +145,7 @@ export class Remote {
   /** Lets the next load reuse what has arrived, and keeps it from being taken for the first release's whole model. */
   private async saveProgress(cache: DownloadCache): Promise<void> {
     const { manifest } = this;
-    if (manifest.finished || manifest.commit || this.cacheFailed) return;
+    if (manifest.finished || this.cacheFailed) return;
     // Another tab or process may have finished meanwhile.
     if ((await storedManifest(this.op, cache, this.url))?.finished) return;
     await writeManifest(cache, this.url, { ...manifest, files: new Map([...this.leftovers, ...manifest.files]) });

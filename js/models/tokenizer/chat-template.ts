@@ -1,5 +1,5 @@
 import { Template } from '@huggingface/jinja';
-import { ArgumentError, FormatError } from '../../index.js';
+import { ArgumentError, FormatError, FourlaneError } from '../../index.js';
 import { isString, messageOf } from '../../support/values.js';
 import { type Config, impostor } from '../config.js';
 import type { Repository } from '../hub/repository.js';
@@ -7,9 +7,15 @@ import type { Repository } from '../hub/repository.js';
 /** Lays a conversation out as the model was trained to read it. */
 export type ChatTemplate = (op: string, variables: Record<string, unknown>) => string;
 
-function parse(label: string, source: string): Template {
+/** What a text is, if it cannot be a template. */
+function faultOf(source: string): string | undefined {
   const trimmed = source.trim();
-  const fault = trimmed === '' ? 'empty' : trimmed.includes('\0') ? 'not UTF-8 text' : impostor(trimmed);
+  if (trimmed === '') return 'empty';
+  return /[\0\ufffd]/.test(trimmed) ? 'not UTF-8 text' : impostor(trimmed);
+}
+
+function parse(label: string, source: string): Template {
+  const fault = faultOf(source);
   if (fault) throw new FormatError(`${label} is ${fault}`);
   try {
     // A byte-order mark is no part of the prompt, and Python's Jinja reads every line end as \n.
@@ -33,9 +39,23 @@ export function chatTemplate(label: string, stored: unknown): ChatTemplate {
   };
 }
 
+/** A file that cannot be a template is kept out of the cache, and yet does not stop the load. */
+async function readTemplate(repository: Repository): Promise<string | undefined> {
+  let faulty: string | undefined;
+  const check = (source: string) => {
+    if (!faultOf(source)) return;
+    faulty = source;
+    throw new FormatError(`it is ${faultOf(source)}`);
+  };
+  return repository.text('chat_template.jinja', check).catch((error) => {
+    if (faulty === undefined || !(error instanceof FourlaneError)) throw error;
+    return faulty;
+  });
+}
+
 /** The template's own file comes before the one in `settings`, which are those of tokenizer_config.json. */
 export async function loadChatTemplate(repository: Repository, settings: Config): Promise<ChatTemplate> {
-  const source = await repository.text('chat_template.jinja');
+  const source = await readTemplate(repository);
   return source === undefined
     ? chatTemplate(`${settings.label}: chat_template`, settings.values.chat_template)
     : chatTemplate(`${repository.op}: chat_template.jinja`, source);

@@ -73,7 +73,8 @@ function describeWordPieces(vocabulary: string, settings: Config): TokenizerFile
 async function loadWordPieces(repository: Repository, settings: Config): Promise<string> {
   const vocabulary = await repository.text('vocab.txt');
   if (!vocabulary) throw repository.lacks('tokenizer.json', "transformers' save_pretrained() writes one");
-  if (impostor(vocabulary)) throw new FormatError(`${repository.op}: vocab.txt is ${impostor(vocabulary)}`);
+  const fault = impostor(vocabulary.trimStart());
+  if (fault) throw new FormatError(`${repository.op}: vocab.txt is ${fault}`);
   settings.values.tokenizer_class = settings.get(
     'tokenizer_class',
     choice('BertTokenizer', 'BertTokenizerFast'),
