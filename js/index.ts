@@ -13,9 +13,17 @@ export { hessian, jacobian } from './autograd/jacobian.js';
 export * from './errors.js';
 export type { SoftmaxOptions } from './functional/activations.js';
 export { fuse } from './functional/fuse.js';
+export type { GridSampleOptions } from './functional/grid-sample.js';
 export type { SampleOptions, SortOptions } from './functional/indexing.js';
 export type { ClassLossOptions, LossOptions } from './functional/losses.js';
 export type { AttentionOptions, InstanceNormOptions, NormOptions, RopeOptions } from './functional/networks.js';
+export type {
+  Distinct,
+  QuantileOptions,
+  SearchOptions,
+  UniqueForms,
+  UniqueOptions,
+} from './functional/order-statistics.js';
 export type { Ranked } from './functional/ranked.js';
 export type { CastOption, ReduceOptions, VarianceOptions } from './functional/reductions.js';
 export type {
@@ -25,6 +33,7 @@ export type {
   PoolOptions,
   Sizes,
 } from './functional/spatial.js';
+export type { CovarianceOptions } from './functional/statistics.js';
 export type { Activation, FusedOptions, Weight } from './functional/weights.js';
 /** @internal */
 export { internals } from './internals.js';

@@ -3,6 +3,7 @@
 import { composed, requireRank } from './functional/compose.js';
 import * as functions from './functional/functions.js';
 import * as ops from './functional/float-ops.js';
+import type { UniqueForms } from './functional/order-statistics.js';
 import type { Ranked, RankedAxis } from './functional/ranked.js';
 import { named } from './runtime/signature.js';
 import type { DType, TypedArrayOf } from './tensor/dtype.js';
@@ -13,7 +14,7 @@ import type { Operand } from './tensor/operation.js';
 import { Tensor } from './tensor/tensor.js';
 
 /** The functions of F whose first argument is no tensor. */
-const NOT_METHODS = ['cat', 'stack', 'einsum'] as const;
+const NOT_METHODS = ['cat', 'stack', 'einsum', 'meshgrid'] as const;
 
 type AsMethods<Table> = {
   [Name in keyof Table]: Table[Name] extends (first: Tensor, ...rest: infer Rest) => infer Result
@@ -36,6 +37,12 @@ interface DeclaredMethods {
   min(): Tensor;
   /** The least `{ values, indices }` along `dim`. NaN wins; ties go to the first. */
   min(...rest: RankedAxis): Ranked;
+  /** The median of all elements: of two in the middle, the lower. NaN wins. */
+  median(): Tensor;
+  /** The median `{ values, indices }` along `dim`: of two in the middle, the lower. NaN wins. */
+  median(...rest: RankedAxis): Ranked;
+  /** The distinct elements in ascending order; with `returnInverse` or `returnCounts`, `{ values, inverse, counts }`. */
+  unique: UniqueForms<[]>;
 
   /** This tensor where the bool `condition` is true, else `other`. */
   where(condition: Tensor | boolean, other: Operand): Tensor;

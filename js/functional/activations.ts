@@ -1,11 +1,22 @@
+import { ShapeError } from '../errors.js';
 import { integer, oneOf } from '../runtime/parameters.js';
 import { define } from '../runtime/signature.js';
 import type { Optional } from '../runtime/signature.js';
+import { show } from '../runtime/values.js';
 import { dtype } from '../tensor/dtype.js';
 import type { DType } from '../tensor/dtype.js';
 import { compute, input, isScalar, operation } from '../tensor/operation.js';
 import type { Tensor } from '../tensor/tensor.js';
-import { applyRow, traceableInput, traceableNumber, traceableOperand, unary, withShortcut } from './elementwise.js';
+import { axisOf, composed, computable } from './compose.js';
+import {
+  applyRow,
+  composite,
+  traceableInput,
+  traceableNumber,
+  traceableOperand,
+  unary,
+  withShortcut,
+} from './elementwise.js';
 
 type Unary = (input: Tensor) => Tensor;
 
@@ -21,6 +32,26 @@ export const hardswish: Unary = unary('hardswish');
 export const silu: Unary = unary('silu');
 /** input * tanh(softplus(input)). */
 export const mish: Unary = unary('mish');
+/** log(sigmoid(input)), without underflow. */
+export const logsigmoid: Unary = define(
+  'logsigmoid',
+  [traceableInput],
+  [],
+  composite('logsigmoid', (x) => x.neg().logaddexp(0).neg()),
+);
+
+const gated = composite('glu', (values, gates) => gates.sigmoid().mul(values));
+
+/** The first half of the axis `dim` (the last), times the sigmoid of the second. */
+export const glu: (input: Tensor, ...rest: Optional<number, { dim?: number }>) => Tensor = composed(
+  'glu',
+  [input],
+  [integer('dim', -1)],
+  (x, dim) => {
+    if (x.shape[axisOf(x, dim)] % 2 !== 0) throw new ShapeError(`dim ${dim} of ${show(x.shape)} has no two halves`);
+    return gated(...computable(x).chunk(2, dim)).to(x.dtype);
+  },
+);
 
 type Approximation = 'none' | 'tanh' | 'quick' | 'fast';
 const GELU_ROWS = { none: 'gelu', tanh: 'geluTanh', quick: 'geluQuick', fast: 'geluFast' } as const;

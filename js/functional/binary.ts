@@ -1,11 +1,12 @@
 // Elementwise functions of two and three operands. They broadcast, and promote dtypes as PyTorch does.
 import { ArgumentError, DTypeError } from '../errors.js';
-import { oneOf, refuse } from '../runtime/parameters.js';
+import { flag, kind, oneOf, refuse } from '../runtime/parameters.js';
 import { define } from '../runtime/signature.js';
 import type { Optional } from '../runtime/signature.js';
 import type { Operand } from '../tensor/operation.js';
 import { describe, isTensor } from '../tensor/tensor.js';
 import type { Tensor } from '../tensor/tensor.js';
+import { nonnegative } from './compose.js';
 import {
   applyRow,
   binary,
@@ -16,7 +17,7 @@ import {
   traceableOperand,
   withShortcut,
 } from './elementwise.js';
-import { isTracing } from './trace.js';
+import { isStandIn, isTracing } from './trace.js';
 
 type Binary = (input: Operand, other: Operand) => Tensor;
 type Scaled = (input: Operand, other: Operand, ...rest: Optional<number, { alpha?: number }>) => Tensor;
@@ -76,6 +77,10 @@ export const fmod: Binary = binary('fmod');
 export const pow: Binary = binary('pow');
 /** The angle in radians of the point whose y is `input` and whose x is `other`. */
 export const atan2: Binary = binary('atan2');
+/** sqrt(input² + other²), without overflow. */
+export const hypot: Binary = binary('hypot');
+/** The size of `input` with the sign of `other`. */
+export const copysign: Binary = binary('copysign');
 /** The greater of the two; NaN if either is. */
 export const maximum: Binary = binary('maximum');
 /** The lesser of the two; NaN if either is. */
@@ -106,6 +111,41 @@ export const bitwiseAnd: Binary = binary('bitwiseAnd');
 export const bitwiseOr: Binary = binary('bitwiseOr');
 /** The bitwise exclusive or of integers or bools. */
 export const bitwiseXor: Binary = binary('bitwiseXor');
+/** The bits of integers, moved up by `other` places. A count that is negative or too great gives 0. */
+export const bitwiseLeftShift: Binary = binary('bitwiseLeftShift', 'shiftLeft');
+/** The bits of integers, moved down by `other` places. The sign fills in. */
+export const bitwiseRightShift: Binary = binary('bitwiseRightShift', 'shiftRight');
+
+/** input + weight * (end - input), which is exact at both ends. */
+export const lerp: (input: Operand, end: Operand, weight: Operand) => Tensor = define(
+  'lerp',
+  [binaryOperands[0], traceableOperand('end'), traceableOperand('weight')],
+  [],
+  (...operands) => applyRow('lerp', 'lerp', operands),
+);
+
+const closeness = composite('isclose', (input, other, rtol, atol, equalNan) => {
+  // The quotient has the float dtype of the two, and `where` gives it to each.
+  const quotient = input.div(other);
+  const [x, y] = [input, other].map((value) => value.where(true, quotient));
+  const error = x.sub(y).abs();
+  const isWithin = error.le(y.abs().mul(rtol).add(atol)).logicalAnd(error.isFinite());
+  return input.eq(other).logicalOr(isWithin).logicalOr(x.isNaN().logicalAnd(y.isNaN()).logicalAnd(equalNan));
+});
+
+const tolerance = kind((value, op, name) => (isStandIn(value) ? value : nonnegative.parse(value, op, name)));
+
+/** True where |input - other| <= atol + rtol * |other|, with `rtol` 1e-5 and `atol` 1e-8 by default. */
+export const isclose: (
+  input: Operand,
+  other: Operand,
+  ...rest: Optional<number, { rtol?: number; atol?: number; equalNan?: boolean }>
+) => Tensor = define(
+  'isclose',
+  binaryOperands,
+  [tolerance('rtol', 1e-5), tolerance('atol', 1e-8), flag('equalNan', false)],
+  closeness,
+);
 
 /** `input` where the bool `condition` is true, else `other`. As a method: `input.where(condition, other)`. */
 export const where: (condition: Tensor | boolean, input: Operand, other: Operand) => Tensor = define(

@@ -1,5 +1,6 @@
 // For functions that are written in other functions, and so get their gradients from them.
-import { DTypeError, FourlaneError, ShapeError } from '../errors.js';
+import { ArgumentError, DTypeError, FourlaneError, ShapeError } from '../errors.js';
+import { numberKind } from '../runtime/parameters.js';
 import { scope } from '../runtime/scope.js';
 import { define } from '../runtime/signature.js';
 import type { Parameters, Values } from '../runtime/signature.js';
@@ -28,6 +29,9 @@ export function composed<const Required extends Parameters, const Options extend
   return define(op, required, options, run, bare);
 }
 
+export const count = numberKind('a 32-bit integer from 0 up', (value) => value >= 0 && (value | 0) === value);
+export const nonnegative = numberKind('a number from 0 up', (value) => value >= 0);
+
 /** The axis that `dim` names. A tensor of rank 0 counts as having one. */
 export function axisOf({ shape, ndim }: Tensor, dim: number): number {
   const rank = ndim || 1;
@@ -54,6 +58,15 @@ export function requireSameDType(input: Tensor, other: Tensor, name: string): vo
   requireDType(other, name, other.dtype === input.dtype, `${input.dtype}, as input is`);
 }
 
+export function requireNoNegative(values: Tensor, name: string): void {
+  if (!values.ge(0).all().item()) throw new ArgumentError(`${name} must be from 0 up, not ${values.amin().item()}`);
+}
+
+export function requireProbabilities(values: Tensor, name: string): void {
+  requireNoNegative(values, name);
+  if (values.gt(1).any().item()) throw new ArgumentError(`${name} must be at most 1, not ${values.amax().item()}`);
+}
+
 export const isFloat = ({ dtype }: Tensor): boolean => !DTYPES[dtype].range;
 
 /** A half as float32, so that a result is rounded only once; a packed dtype as int8. */
@@ -71,3 +84,10 @@ export function asIndices(indices: Wired<'Tensor'>, name: string): Tensor {
   requireDType(given, name, !isFloat(given) && given.dtype !== 'bool', "integers, such as { dtype: 'int32' } gives");
   return given.to('int64');
 }
+
+/** Like `eq`, but NaN equals NaN. */
+export const ties = (a: Tensor, b: Tensor): Tensor => a.eq(b).logicalOr(a.isNaN().logicalAnd(b.isNaN()));
+
+/** The elements of `values` with the derivatives of `model`, where no one formula has both exactly. */
+export const withGradientOf = (values: Tensor, model: Tensor): Tensor =>
+  compute('model', 'withGradientOf', [values, model]);

@@ -96,7 +96,9 @@ export function unary(op: Row) {
 export const binaryOperands = [traceableOperand('input'), traceableOperand('other')] as const;
 
 /** The public function for a row with two operands. */
-export function binary(op: Row) {
-  const general = define(op, binaryOperands, [], (...operands) => applyRow(op, op, operands));
-  return withShortcut(op, op, 2, general);
+export function binary(op: Row): Variadic;
+export function binary(op: string, row: Row): Variadic;
+export function binary(op: string, row = op as Row) {
+  const general = define(op, binaryOperands, [], (...operands) => applyRow(op, row, operands));
+  return withShortcut(op, row, 2, general);
 }

@@ -1,9 +1,10 @@
 import { ArgumentError } from '../errors.js';
 import type { Wired } from '../runtime/wire.js';
-import { flag, integer, real } from '../runtime/parameters.js';
+import { flag, fraction, integer, real } from '../runtime/parameters.js';
 import { scope } from '../runtime/scope.js';
 import { define } from '../runtime/signature.js';
 import type { Optional } from '../runtime/signature.js';
+import { uniform } from '../tensor/factories.js';
 import { indices } from '../tensor/indices.js';
 import type { Indices, MaskArray } from '../tensor/indices.js';
 import { compute, input, operand, operation, tensor, wired } from '../tensor/operation.js';
@@ -12,6 +13,7 @@ import { random } from '../tensor/random.js';
 import type { RandomOptions } from '../tensor/random.js';
 import { isTensor } from '../tensor/tensor.js';
 import type { Tensor } from '../tensor/tensor.js';
+import { composed, computable, requireProbabilities } from './compose.js';
 import { applyRow } from './elementwise.js';
 import { computeRanked } from './ranked.js';
 import type { Ranked } from './ranked.js';
@@ -140,6 +142,19 @@ export const multinomial: (
   n: number,
   ...rest: Optional<boolean, RandomOptions & { replacement?: boolean }>
 ) => Tensor = operation('multinomial', [tensor('weights'), integer('n')], [flag('replacement', false), random]);
+
+/** 1 with the probability that each element gives, or with `p`, and else 0; in the dtype of `input`. */
+export const bernoulli: (input: Tensor, ...rest: Optional<number, RandomOptions & { p?: number }>) => Tensor = composed(
+  'bernoulli',
+  [input],
+  [fraction('p'), random],
+  (x, p, random) => {
+    if (p === undefined) requireProbabilities(computable(x), 'input');
+    return uniform(x.shape, x.dtype === 'float64' ? x.dtype : 'float32', { random })
+      .lt(p ?? x)
+      .to(x.dtype);
+  },
+);
 
 /** The options of `sample`. */
 export interface SampleOptions extends RandomOptions {

@@ -54,8 +54,18 @@ export const sinh: Unary = unary('sinh');
 export const cosh: Unary = unary('cosh');
 /** The hyperbolic tangent. */
 export const tanh: Unary = unary('tanh');
+/** The inverse hyperbolic sine. */
+export const asinh: Unary = unary('asinh');
+/** The inverse hyperbolic cosine. */
+export const acosh: Unary = unary('acosh');
+/** The inverse hyperbolic tangent. */
+export const atanh: Unary = unary('atanh');
 /** The error function. */
 export const erf: Unary = unary('erf');
+/** 1 - erf(input), accurate far from 0. */
+export const erfc: Unary = unary('erfc');
+/** The logarithm of the size of the gamma function. */
+export const lgamma: Unary = unary('lgamma');
 /** Rounds down. */
 export const floor: Unary = unary('floor');
 /** Rounds up. */

@@ -40,7 +40,14 @@ export const Elementwise = enumerators('Elementwise', [
   'sinh',
   'cosh',
   'tanh',
+  'asinh',
+  'acosh',
+  'atanh',
   'erf',
+  'erfc',
+  'lgamma',
+  'digamma',
+  'trigamma',
   'floor',
   'ceil',
   'round',
@@ -75,6 +82,8 @@ export const Elementwise = enumerators('Elementwise', [
   'fmod',
   'pow',
   'atan2',
+  'hypot',
+  'copysign',
   'maximum',
   'minimum',
   'logaddexp',
@@ -90,8 +99,11 @@ export const Elementwise = enumerators('Elementwise', [
   'bitwiseAnd',
   'bitwiseOr',
   'bitwiseXor',
+  'shiftLeft',
+  'shiftRight',
   'where',
   'clamp',
+  'lerp',
   'maskedFill',
   'roundAway',
   'pickMax',
@@ -104,6 +116,8 @@ export const Elementwise = enumerators('Elementwise', [
 ]);
 
 export const ErrorKind = enumerators('ErrorKind', ['shape', 'dType', 'argument', 'deleted', 'grad', 'outOfMemory']);
+
+export const Combination = enumerators('Combination', ['prod', 'amax', 'amin']);
 
 export const QuantizedFormat = enumerators('QuantizedFormat', [
   'q8_0',
@@ -442,7 +456,19 @@ export interface Bindings {
     [Passed<'Tensor'> | undefined, number, Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined],
     Code<'Tensor'>
   >;
+  scatterCombined: Binding<
+    [
+      Passed<'Tensor'> | undefined,
+      number,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Combination'>,
+    ],
+    Code<'Tensor'>
+  >;
+  searchSorted: Binding<[Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined, boolean], Code<'Tensor'>>;
   seedStream: Binding<[bigint], number>;
+  selectRanks: Binding<[Passed<'Tensor'> | undefined, List<number>], Code<'Tensor'>>;
   set: Binding<[Passed<'Tensor'> | undefined, List<number | Passed<'Tensor'>>, Passed<'Tensor'> | undefined], number>;
   setRequiresGrad: Binding<[Passed<'Tensor'> | undefined, boolean], number>;
   sgdStep: Binding<
@@ -506,5 +532,6 @@ export interface Bindings {
   uniform: Binding<[List<number>, number, number, Passed<'DType'>, Passed<'Random'>], Code<'Tensor'>>;
   unsqueeze: Binding<[Passed<'Tensor'> | undefined, number], Code<'Tensor'>>;
   var: Binding<[Passed<'Tensor'> | undefined, List<number>, boolean, number], Code<'Tensor'>>;
+  withGradientOf: Binding<[Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined], Code<'Tensor'>>;
   zeroGrad: Binding<[Passed<'Tensor'> | undefined], number>;
 }

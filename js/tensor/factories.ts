@@ -1,13 +1,16 @@
 // The static members of Tensor.
 import { ArgumentError } from '../errors.js';
+import { Elementwise } from '../runtime/border.js';
 import { invoke } from '../runtime/invoke.js';
 import { callback, finite, guarded, integer, refuse, shape } from '../runtime/parameters.js';
 import type { ShapeLike } from '../runtime/parameters.js';
+import { scope } from '../runtime/scope.js';
 import { named } from '../runtime/signature.js';
 import { isList, isPlainObject } from '../runtime/values.js';
 import { product } from './arrays.js';
 import { DTYPES } from './dtype.js';
 import type { DTypeInfo } from './dtype.js';
+import { valuesOf } from './elements.js';
 import { completed, factory } from './factory.js';
 import type { FactoryArguments } from './factory.js';
 import { compute, input, isScalar, wired } from './operation.js';
@@ -22,6 +25,9 @@ export * from './data-factories.js';
 
 const { float32, int32, int64 } = DTYPES;
 const sizes = shape('shape');
+const fillValue = guarded<Scalar>('a number, a bigint or a boolean', isScalar)('value');
+const normalOptions = [finite('mean', 0), finite('std', 1), random] as const;
+const uniformOptions = [finite('min', 0), finite('max', 1), random] as const;
 
 function filled(op: string, shape: readonly number[], value: Scalar, type = typeOfScalar(value)): Tensor {
   const stored = storable(value, type) ?? refuseUnfit(value, op, 'value', type);
@@ -48,7 +54,7 @@ export const ones: Filled = factory('ones', [sizes], [], (shape, type) => filled
 /** `value` everywhere. By default a number gives float32, a bigint int64 and a boolean bool. */
 export const full: (shape: ShapeLike, value: Scalar, ...rest: FactoryArguments) => Tensor = factory(
   'full',
-  [sizes, guarded<Scalar>('a number, a bigint or a boolean', isScalar)('value')],
+  [sizes, fillValue],
   [],
   (shape, value, type) => filled('full', shape, value, type),
 );
@@ -58,6 +64,14 @@ export const zerosLike: FilledLike = filledLike('zerosLike', 0);
 
 /** Ones with the shape and, by default, the dtype of `input`. */
 export const onesLike: FilledLike = filledLike('onesLike', 1);
+
+/** `value` everywhere, with the shape and, by default, the dtype of `input`. */
+export const fullLike: (input: Tensor, value: Scalar, ...rest: FactoryArguments) => Tensor = factory(
+  'fullLike',
+  [input, fillValue],
+  [],
+  (model, value, type) => filled('fullLike', model.shape, value, type ?? DTYPES[model.dtype]),
+);
 
 /** The `n` by `n` identity matrix; float32 by default. */
 export const eye: (n: number, ...rest: FactoryArguments) => Tensor = factory(
@@ -90,26 +104,56 @@ export const linspace: (start: number, end: number, steps: number, ...rest: Fact
   (start, end, steps, type = float32) => compute('linspace', 'linspace', [start, end, steps, type]),
 );
 
+/** `base` (10) to the power of each value of `linspace(start, end, steps)`; float32 by default. */
+export const logspace: (
+  start: number,
+  end: number,
+  steps: number,
+  ...rest: FactoryArguments<{ base?: number }>
+) => Tensor = factory(
+  'logspace',
+  [finite('start'), finite('end'), integer('steps')],
+  [finite('base', 10)],
+  (start, end, steps, type = float32, base) => {
+    const op = 'logspace';
+    const powers = scope(() => {
+      const exponents = compute(op, 'linspace', [start, end, steps, DTYPES.float64]);
+      return valuesOf(op, compute(op, 'apply', [Elementwise.pow, wired(base), exponents, undefined]));
+    });
+    return stage(op, 'the powers', powers, { type });
+  },
+);
+
 /** Normal values with `mean` (0) and standard deviation `std` (1); float32 by default. */
 export const randn: (
   shape: ShapeLike,
   ...rest: FactoryArguments<RandomOptions & { mean?: number; std?: number }>
-) => Tensor = factory(
-  'randn',
-  [sizes],
-  [finite('mean', 0), finite('std', 1), random],
-  (shape, type, mean, std, stream) => compute('randn', 'randn', [shape, mean, std, type ?? float32, stream]),
+) => Tensor = factory('randn', [sizes], normalOptions, (shape, type, mean, std, stream) =>
+  compute('randn', 'randn', [shape, mean, std, type ?? float32, stream]),
 );
 
 /** Uniform values from `min` (0) up to, not including, `max` (1); float32 by default. */
 export const uniform: (
   shape: ShapeLike,
   ...rest: FactoryArguments<RandomOptions & { min?: number; max?: number }>
-) => Tensor = factory(
-  'uniform',
-  [sizes],
-  [finite('min', 0), finite('max', 1), random],
-  (shape, type, min, max, stream) => compute('uniform', 'uniform', [shape, min, max, type ?? float32, stream]),
+) => Tensor = factory('uniform', [sizes], uniformOptions, (shape, type, min, max, stream) =>
+  compute('uniform', 'uniform', [shape, min, max, type ?? float32, stream]),
+);
+
+/** Like `randn`, with the shape and, by default, the dtype of `input`. */
+export const randnLike: (
+  input: Tensor,
+  ...rest: FactoryArguments<RandomOptions & { mean?: number; std?: number }>
+) => Tensor = factory('randnLike', [input], normalOptions, (model, type, mean, std, stream) =>
+  compute('randnLike', 'randn', [model.shape, mean, std, type ?? DTYPES[model.dtype], stream]),
+);
+
+/** Like `uniform`, with the shape and, by default, the dtype of `input`. */
+export const uniformLike: (
+  input: Tensor,
+  ...rest: FactoryArguments<RandomOptions & { min?: number; max?: number }>
+) => Tensor = factory('uniformLike', [input], uniformOptions, (model, type, min, max, stream) =>
+  compute('uniformLike', 'uniform', [model.shape, min, max, type ?? DTYPES[model.dtype], stream]),
 );
 
 /** The integers below `n` in random order; int64 by default. */

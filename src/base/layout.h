@@ -15,7 +15,7 @@ struct Layout {
 
   [[nodiscard]] int rank() const { return shape.size(); }
   [[nodiscard]] bool is_contiguous() const;
-  /// Whether several indices name one element, as after `expand`.
+  /// Whether several indices may name one element, as after `expand` or `unfold`.
   [[nodiscard]] bool has_repeats() const;
 
   /// Repeats elements to reach `target`, or throws a ShapeError.

@@ -82,6 +82,7 @@ EMSCRIPTEN_BINDINGS(functional) {
   bind("narrow", ops::narrow);
   bind("diagonal", ops::diagonal);
   bind("unfold", ops::unfold);
+  bind("withGradientOf", ops::with_gradient_of);
   bind("split", ops::split);
   bind("splitWithSizes", ops::split_with_sizes);
   bind("chunk", ops::chunk);
@@ -99,6 +100,7 @@ EMSCRIPTEN_BINDINGS(functional) {
   bind("gather", ops::gather);
   bind("scatter", ops::scatter);
   bind("scatterAdd", ops::scatter_add);
+  bind("scatterCombined", ops::scatter_combined);
   bind("maskedSelect", ops::masked_select);
   bind("nonzero", ops::nonzero);
   bind("embedding", ops::embedding);
@@ -106,6 +108,8 @@ EMSCRIPTEN_BINDINGS(functional) {
   bind("sort", ops::sort);
   bind("argsort", ops::argsort);
   bind("topk", ops::topk);
+  bind("selectRanks", ops::select_ranks);
+  bind("searchSorted", ops::search_sorted);
 
   bind("matmul", ops::matmul);
   bind("linear", ops::linear);

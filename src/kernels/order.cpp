@@ -105,6 +105,47 @@ const Entry* rank_row(const void* row, int stride, DType dtype, int size, int wa
   return entries;
 }
 
+// Quickselect for several ranks at once. `wanted_before[i]` counts the wanted ranks below i.
+void select_entries(Entry* entries, int begin, int end, const int* wanted_before) {
+  // Pivots look random, so that no order which data has by itself takes quadratic time.
+  auto chance = static_cast<uint32_t>(begin);
+  while (end - begin > 1 && wanted_before[end] > wanted_before[begin]) {
+    chance = chance * 0x9E3779B1U + 0x7F4A7C15U;
+    std::swap(entries[begin + static_cast<int>(uint64_t{chance} * (end - begin) >> 32)], entries[end - 1]);
+    const Entry pivot = entries[end - 1];
+    int split = begin;
+    for (int i = begin; i < end - 1; ++i) {
+      const Entry entry = entries[i];
+      entries[i] = entries[split];
+      entries[split] = entry;
+      // Without a branch on the comparison, which is not predictable.
+      split += static_cast<int>(entry.key < pivot.key) |
+               (static_cast<int>(entry.key == pivot.key) & static_cast<int>(entry.index < pivot.index));
+    }
+    std::swap(entries[split], entries[end - 1]);
+    // Only the shorter side recurses, which keeps the stack small.
+    if (split - begin < end - split) {
+      select_entries(entries, std::exchange(begin, split + 1), split, wanted_before);
+    } else {
+      select_entries(entries, split + 1, std::exchange(end, split), wanted_before);
+    }
+  }
+}
+
+// Fills `entries` from a row. Returns where its first NaN is, and stops there; or -1.
+int read_entries(Entry* entries, const void* row, int stride, DType dtype, int size) {
+  std::array<int64_t, kBlock> keys;
+  for (int i = 0; i < size; ++i) {
+    if (i % kBlock == 0) {
+      const int block = std::min(kBlock, size - i);
+      order_keys(keys.data(), advance(row, dtype, i * stride), stride, dtype, block, Order::kAscending);
+    }
+    entries[i] = {keys[i % kBlock], i};
+    if (entries[i].key == kNanKey && is_float(dtype)) return i;
+  }
+  return -1;
+}
+
 }  // namespace
 
 [[gnu::noinline]] void order_keys(int64_t* keys, const void* source, int stride, DType dtype, int count, Order order) {
@@ -147,6 +188,32 @@ void rank_rows(const Strided& indices, const Strided& rows, Order order) {
                    for (int i = 0; i < wanted; ++i) target[i * indices.layout.strides[last]] = ranked[i].index;
                  }
                });
+}
+
+void select_ranks(int64_t* indices, const Strided& rows, std::span<const double> ranks) {
+  const int last = rows.layout.rank() - 1;
+  const int size = rows.layout.shape[last];
+  const Layout sources = rows.layout.leading(last).coalesced();
+  const int count = element_count(sources.shape);
+  const Buffer<int> wanted_before(size + int64_t{1});
+  std::fill_n(wanted_before.data(), size + int64_t{1}, 0);
+  for (const double rank : ranks) wanted_before[static_cast<int>(rank) + 1] = 1;
+  for (int i = 0; i < size; ++i) wanted_before[i + 1] += wanted_before[i];
+
+  const int shares = std::min(count, thread_count());
+  const int64_t capacity = int64_t{size} + kBlock;
+  const Buffer<Entry> scratch(capacity * shares);
+  parallel_for(shares, int64_t{count / shares} * size * 16, [&](int begin, int end, int /*worker*/) {
+    Entry* const entries = scratch.data() + capacity * begin;
+    const auto stop = static_cast<int>(int64_t{count} * end / shares);
+    for (auto row = static_cast<int>(int64_t{count} * begin / shares); row < stop; ++row) {
+      const int nan =
+          read_entries(entries, rows.at(sources.offset_of(row)), rows.layout.strides[last], rows.dtype, size);
+      if (nan < 0) select_entries(entries, 0, size, wanted_before.data());
+      int64_t* target = indices + row * ranks.size();
+      for (const double rank : ranks) *target++ = nan < 0 ? entries[static_cast<int>(rank)].index : nan;
+    }
+  });
 }
 
 }  // namespace fourlane::kernels

@@ -2,7 +2,7 @@ const { F, Ops } = require('fourlane');
 const { readAllCalls } = require('./support/calls.js');
 
 // Their streams are not PyTorch's; sampling.test.js holds them to their distributions.
-const RANDOM = ['dropout', 'multinomial', 'sample'];
+const RANDOM = ['bernoulli', 'dropout', 'multinomial', 'sample'];
 
 test('every function of F and Ops has answers from PyTorch', () => {
   const answered = new Set(readAllCalls().map(({ name, isRefused }) => !isRefused && name));

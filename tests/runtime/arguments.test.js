@@ -110,7 +110,7 @@ test.each([
 
 test('each function of F that takes a tensor first is a method of the same name', () => {
   const missing = Object.keys(F).filter((name) => Tensor.prototype[name]?.name !== name);
-  expect(missing.sort()).toEqual(['cat', 'einsum', 'stack']);
+  expect(missing.sort()).toEqual(['cat', 'einsum', 'meshgrid', 'stack']);
 });
 
 test(

@@ -163,7 +163,8 @@ describe('fromByteArray', () => {
 
 test('Tensor has no static member but its factories', () => {
   const factories = `from scalar vector matrix fromFloatArray fromIntArray fromByteArray fromImageData zeros ones full
-    eye zerosLike onesLike arange linspace init randn uniform randperm randomInt randomInit`.split(/\s+/);
+    eye zerosLike onesLike arange linspace init randn uniform randperm randomInt randomInit
+    fullLike randnLike uniformLike logspace`.split(/\s+/);
   const members = Object.getOwnPropertyNames(Tensor).filter((name) => typeof Tensor[name] === 'function');
   expect(members.sort()).toEqual(factories.sort());
 });

@@ -29,6 +29,21 @@ struct IsNaN { template <Lanes V> V operator()(V x) const { return truth<V>(x !=
 struct ReplaceNaN { template <Lanes V> V operator()(V x, V value) const { return x != x ? value : x; } };
 // clang-format on
 
+/// A count that is negative or too great shifts every bit out. A narrower dtype wraps to the right result.
+struct ShiftLeft {
+  template <std::same_as<int64_t> V>
+  V operator()(V x, V count) const {
+    return wrapping(count) < 64 ? static_cast<V>(wrapping(x) << count) : 0;
+  }
+};
+
+struct ShiftRight {
+  template <std::same_as<int64_t> V>
+  V operator()(V x, V count) const {
+    return x >> (wrapping(count) < 64 ? count : 63);
+  }
+};
+
 struct IsInf {
   template <Lanes V>
   V operator()([[maybe_unused]] V x) const {

@@ -7,6 +7,7 @@
 #include "kernels/elementwise/activations.h"
 #include "kernels/elementwise/arithmetic.h"
 #include "kernels/elementwise/logic.h"
+#include "kernels/elementwise/special.h"
 #include "kernels/elementwise/transcendental.h"
 
 namespace fourlane::kernels {

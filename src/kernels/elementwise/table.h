@@ -29,7 +29,14 @@
   ROW(Sinh,        "sinh",        kFloat,   kAll)        \
   ROW(Cosh,        "cosh",        kFloat,   kAll)        \
   ROW(Tanh,        "tanh",        kFloat,   kAll)        \
+  ROW(Asinh,       "asinh",       kFloat,   kAll)        \
+  ROW(Acosh,       "acosh",       kFloat,   kAll)        \
+  ROW(Atanh,       "atanh",       kFloat,   kAll)        \
   ROW(Erf,         "erf",         kFloat,   kAll)        \
+  ROW(Erfc,        "erfc",        kFloat,   kAll)        \
+  ROW(Lgamma,      "lgamma",      kFloat,   kAll)        \
+  ROW(Digamma,     "digamma",     kFloat,   kAll)        \
+  ROW(Trigamma,    "trigamma",    kFloat,   kAll)        \
   ROW(Floor,       "floor",       kPromote, kNumbers)    \
   ROW(Ceil,        "ceil",        kPromote, kNumbers)    \
   ROW(Round,       "round",       kPromote, kNumbers)    \
@@ -64,6 +71,8 @@
   ROW(Fmod,        "fmod",        kPromote, kNumbers)    \
   ROW(Pow,         "pow",         kPromote, kNumbers)    \
   ROW(Atan2,       "atan2",       kFloat,   kAll)        \
+  ROW(Hypot,       "hypot",       kPromote, kFloats)     \
+  ROW(Copysign,    "copysign",    kFloat,   kAll)        \
   ROW(Maximum,     "maximum",     kPromote, kAll)        \
   ROW(Minimum,     "minimum",     kPromote, kAll)        \
   ROW(Logaddexp,   "logaddexp",   kPromote, kFloats)     \
@@ -79,8 +88,11 @@
   ROW(BitwiseAnd,  "bitwiseAnd",  kPromote, kNoFloats)   \
   ROW(BitwiseOr,   "bitwiseOr",   kPromote, kNoFloats)   \
   ROW(BitwiseXor,  "bitwiseXor",  kPromote, kNoFloats)   \
+  ROW(ShiftLeft,   "shiftLeft",   kPromote, kIntegers)   \
+  ROW(ShiftRight,  "shiftRight",  kPromote, kIntegers)   \
   ROW(Where,       "where",       kSelect,  kAll)        \
   ROW(Clamp,       "clamp",       kPromote, kNumbers)    \
+  ROW(Lerp,        "lerp",        kPromote, kFloats)     \
   ROW(MaskedFill,  "maskedFill",  kFill,    kAll)        \
   ROW(RoundAway,   "roundAway",   kPromote, kFloats)     \
   ROW(PickMax,     "pickMax",     kPromote, kFloats)     \
@@ -118,7 +130,7 @@ enum class Typing : uint8_t {
 };
 
 /// A bit per Category.
-enum class Accepts : uint8_t { kNoFloats = 0b011, kFloats = 0b100, kNumbers = 0b110, kAll = 0b111 };
+enum class Accepts : uint8_t { kIntegers = 0b010, kNoFloats = 0b011, kFloats = 0b100, kNumbers = 0b110, kAll = 0b111 };
 
 struct ElementwiseRow {
   const char* name;

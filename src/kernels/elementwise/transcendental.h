@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numbers>
+
 #include "kernels/elementwise/arithmetic.h"
 #include "simd/erf.h"
 #include "simd/exponential.h"
@@ -25,6 +27,7 @@ struct Atan2 { template <FloatLanes V> V operator()(V y, V x) const { return sim
 struct Sinh { template <FloatLanes V> V operator()(V x) const { return simd::sinh(x); } };
 struct Cosh { template <FloatLanes V> V operator()(V x) const { return simd::cosh(x); } };
 struct Erf { template <FloatLanes V> V operator()(V x) const { return simd::erf(x); } };
+struct Copysign { template <FloatLanes V> V operator()(V a, V b) const { return simd::copysign(a, b); } };
 // clang-format on
 
 /// A float32 function in two halves, which its kernel runs in two passes.
@@ -40,6 +43,63 @@ struct Tanh : InHalves<simd::begin_tanh, simd::finish_tanh> {
   template <std::same_as<double> V>
   V operator()(V x) const {
     return std::tanh(x);
+  }
+};
+
+/// log1p(`excess`), where that stands for log(2x) once x is so great that `excess` may have overflowed.
+template <FloatLanes V>
+inline V log_of_doubled(V x, V excess) {
+  const auto is_great = x > constant<0x1p60, V>();
+  return simd::log1p(is_great ? x : excess) + (is_great ? constant<std::numbers::ln2, V>() : V{});
+}
+
+struct Asinh {
+  template <FloatLanes V>
+  V operator()(V x) const {
+    const V one = constant<1, V>();
+    const V size = simd::abs(x);
+    return simd::copysign(log_of_doubled(size, size + x * x / (one + simd::sqrt(one + x * x))), x);
+  }
+};
+
+struct Acosh {
+  template <FloatLanes V>
+  V operator()(V x) const {
+    const V one = constant<1, V>();
+    return log_of_doubled(x, x - one + simd::sqrt(x - one) * simd::sqrt(x + one));
+  }
+};
+
+struct Atanh {
+  template <FloatLanes V>
+  V operator()(V x) const {
+    const V size = simd::abs(x);
+    return simd::copysign(constant<0.5, V>() * simd::log1p((size + size) / (constant<1, V>() - size)), x);
+  }
+};
+
+struct Hypot {
+  template <std::same_as<double> V>
+  V operator()(V a, V b) const {
+    return std::hypot(a, b);
+  }
+  /// No square of a float overflows a double. An infinity beats NaN.
+  F32x4 operator()(F32x4 a, F32x4 b) const {
+    const auto length = [](simd::F64x2 x, simd::F64x2 y) {
+      const simd::F64x2 squared = x * x + y * y;
+      return simd::F64x2{std::sqrt(squared[0]), std::sqrt(squared[1])};
+    };
+    const F32x4 infinity = constant<simd::kInfinity>();
+    return simd::abs(a) == infinity || simd::abs(b) == infinity ? infinity : simd::in_doubles(length, a, b);
+  }
+};
+
+/// Measured from the nearer end, so that both are met exactly.
+struct Lerp {
+  template <FloatLanes V>
+  V operator()(V start, V end, V weight) const {
+    const auto is_near_start = simd::abs(weight) < constant<0.5, V>();
+    return (is_near_start ? start : end) + (is_near_start ? weight : weight - constant<1, V>()) * (end - start);
   }
 };
 

@@ -91,6 +91,16 @@ Tensor scatter_add(const Tensor& input, int dim, const Tensor& index, const Tens
   return put_add(input, selection, scattered_values(input, index, source));
 }
 
+Tensor scatter_combined(const Tensor& input, int dim, const Tensor& index, const Tensor& source,
+                        kernels::Combination how) {
+  const Tensor positions = elements_at(input, dim, index).positions;
+  const DType compute = traits(input.dtype()).compute;
+  const Tensor values = contiguous_as(expand(scattered_values(input, index, source), index.shape()), compute);
+  const Tensor output = writable_copy(input, compute);
+  kernels::combine_at(how, output.data(), positions.data<int>(), values.data(), values.size(), compute);
+  return to(output, plain_dtype(input.dtype()));
+}
+
 Tensor masked_select(const Tensor& input, const Tensor& mask) {
   if (mask.dtype() != DType::kBool) fail(ErrorKind::kDType, "mask must be bool, not {}", mask.dtype());
   const Shape shape = broadcast_shapes(input.shape(), mask.shape());

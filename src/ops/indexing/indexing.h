@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/tensor.h"
+#include "kernels/lookup.h"
 
 // Indices are a tensor of any integer dtype, from 0 up.
 namespace fourlane::ops {
@@ -14,6 +15,9 @@ Tensor gather(const Tensor& input, int dim, const Tensor& index);
 /// `source` may be a number.
 Tensor scatter(const Tensor& input, int dim, const Tensor& index, const Tensor& source);
 Tensor scatter_add(const Tensor& input, int dim, const Tensor& index, const Tensor& source);
+/// Like `scatter_add`, but with another way to combine, and outside any graph.
+Tensor scatter_combined(const Tensor& input, int dim, const Tensor& index, const Tensor& source,
+                        kernels::Combination how);
 
 Tensor masked_select(const Tensor& input, const Tensor& mask);
 /// int64 [count, rank].

@@ -1,5 +1,9 @@
 #include "ops/indexing/ordering.h"
 
+#include <cmath>
+
+#include "core/graph.h"
+#include "kernels/lookup.h"
 #include "kernels/order.h"
 #include "ops/indexing/indexing.h"
 #include "ops/tensors/arguments.h"
@@ -39,6 +43,16 @@ Tensor extreme_index(const Tensor& input, int dim, bool largest) {
   return first_indices(input, dim, 1, largest ? Order::kDescending : Order::kAscendingNanFirst);
 }
 
+// A number takes the dtype of `sorted` where it can, so that one search copies no long sequence.
+DType search_dtype(const Tensor& sorted, const Tensor& values) {
+  const DType dtype = plain_dtype(sorted.dtype());
+  if (!values.is_number()) return promote(dtype, values.dtype());
+  const double value = item(values);
+  const bool fits = value == std::floor(value) && value >= static_cast<double>(traits(dtype).min) &&
+                    value < static_cast<double>(traits(dtype).max);
+  return fits || is_float(dtype) ? dtype : promote(dtype, values.dtype());
+}
+
 }  // namespace
 
 Tensor argsort(const Tensor& input, int dim, bool descending) {
@@ -65,6 +79,35 @@ Ranked extreme(const Tensor& input, int dim, bool keepdim, bool largest) {
   const Ranked kept = with_values(input, dim, extreme_index(input, dim, largest));
   const Shape shape = AxisSet::of({dim}, input.rank()).reduce(input.shape(), keepdim);
   return {reshape(kept.values, shape), reshape(kept.indices, shape)};
+}
+
+Tensor select_ranks(const Tensor& input, std::span<const double> ranks) {
+  require_numbers(input);
+  require_rank(input, "input", 1);
+  for (const double rank : ranks) require_between(rank, "a rank", 0, input.dim(-1) - 1);
+  Shape shape = input.shape();
+  shape[input.rank() - 1] = static_cast<int>(ranks.size());
+  Tensor indices = Tensor::empty(shape, DType::kInt64);
+  if (indices.size() > 0) kernels::select_ranks(indices.data<int64_t>(), widened(input).strided(), ranks);
+  return indices;
+}
+
+Tensor search_sorted(const Tensor& sorted, const Tensor& values, bool right) {
+  require_rank(sorted, "sortedSequence", 1);
+  const int last = sorted.rank() - 1;
+  if (last > 0 && (values.rank() != sorted.rank() || values.shape().slice(0, last) != sorted.shape().slice(0, last))) {
+    fail(ErrorKind::kShape, "values {} and sortedSequence {} may differ only in their last axis", values.shape(),
+         sorted.shape());
+  }
+  const NoGrad no_grad;
+  const DType dtype = search_dtype(sorted, values);
+  const DType compute = traits(dtype).compute;
+  const Tensor rows = contiguous_as(to(sorted, dtype), compute);
+  const Tensor sought = contiguous_as(to(values, dtype), compute);
+  Tensor places = Tensor::empty(values.shape(), DType::kInt64);
+  kernels::search_sorted(places.data<int64_t>(), rows.data(), rows.dim(-1), sought.data(), sought.size(),
+                         last > 0 ? sought.dim(-1) : sought.size(), compute, right);
+  return places;
 }
 
 }  // namespace fourlane::ops

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "core/tensor.h"
 
@@ -21,5 +22,11 @@ Ranked topk(const Tensor& input, int k, int dim, bool largest);
 Tensor arg_extreme(const Tensor& input, std::optional<int> dim, bool keepdim, bool largest);
 /// max if `largest`, else min, along one axis.
 Ranked extreme(const Tensor& input, int dim, bool keepdim, bool largest);
+
+/// The entries `ranks` of `argsort` along the last axis, found without sorting. A row that has NaN gives its first.
+Tensor select_ranks(const Tensor& input, std::span<const double> ranks);
+
+/// Where each of `values` would go in its row of `sorted`: before its equals, or if `right`, after them.
+Tensor search_sorted(const Tensor& sorted, const Tensor& values, bool right);
 
 }  // namespace fourlane::ops

@@ -196,6 +196,11 @@ Tensor unfold(const Tensor& input, int dim, int size, int step) {
   return permute(view, order);
 }
 
+Tensor with_gradient_of(const Tensor& values, const Tensor& model) {
+  require_shape(model, values.shape(), "model");
+  return record(saved::Identity{}, values.detached(), {model});
+}
+
 std::vector<Tensor> split(const Tensor& input, int size, int dim) {
   const int axis = existing_axis(input, dim);
   const int total = input.dim(axis);

@@ -25,6 +25,9 @@ Tensor slice(const Tensor& input, int axis, int start, int count, int step);
 Tensor diagonal(const Tensor& input, int offset, int dim1, int dim2);
 /// Windows of `size`, `step` apart. They take the place of `dim`, and a new last axis runs along each.
 Tensor unfold(const Tensor& input, int dim, int size, int step);
+/// The elements of `values`, with the gradient of `model`, which has its shape. It is for a function whose exact
+/// values and exact derivatives come from different formulas.
+Tensor with_gradient_of(const Tensor& values, const Tensor& model);
 
 /// Parts of `size`; the last may be shorter.
 std::vector<Tensor> split(const Tensor& input, int size, int dim);

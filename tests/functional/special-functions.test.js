@@ -1,0 +1,3 @@
+const { testFamily } = require('./support/family.js');
+
+testFamily('special_functions');
