@@ -40,19 +40,6 @@ export interface AttentionMasks {
   causal?: boolean;
 }
 
-const parse = signature(
-  'MultiheadAttention',
-  [count('embedDim'), count('numHeads')],
-  [
-    fraction('dropout', 0),
-    flag('bias', true),
-    count('kdim'),
-    count('vdim'),
-    dtypeOption,
-    randomOption,
-    guarded('true', (value) => value === true)('batchFirst'),
-  ],
-);
 const parseInputs = signature(
   'forward',
   [tensor('query'), tensor('key'), tensor('value')],
@@ -72,7 +59,19 @@ export class MultiheadAttention extends Module {
   readonly #dropout: { p: number; random?: Random };
 
   constructor(embedDim: number, numHeads: number, ...rest: Optional<number, MultiheadAttentionOptions>) {
-    const [size, heads, p, hasBias, kdim = size, vdim = size, dtype, random] = parse([embedDim, numHeads, ...rest]);
+    const [size, heads, p, hasBias, kdim = size, vdim = size, dtype, random] = signature(
+      'MultiheadAttention',
+      [count('embedDim'), count('numHeads')],
+      [
+        fraction('dropout', 0),
+        flag('bias', true),
+        count('kdim'),
+        count('vdim'),
+        dtypeOption,
+        randomOption,
+        guarded('true', (value) => value === true)('batchFirst'),
+      ],
+    )([embedDim, numHeads, ...rest]);
     if (size % heads !== 0)
       throw new ArgumentError(`MultiheadAttention: ${heads} heads do not divide embedDim ${size}`);
     super();
@@ -129,10 +128,7 @@ export class MultiheadAttention extends Module {
   }
 
   #attend(q: Tensor, k: Tensor, v: Tensor, masks: AttentionMasks): Tensor {
-    if (!this.training || this.#dropout.p === 0) return F.scaledDotProductAttention(q, k, v, masks);
-    // Attending to the identity gives the weights themselves, masked by the same rules.
-    const keys = k.shape.at(-2)!;
-    const identity = Tensor.eye(keys, v.dtype).expand([...v.shape.slice(0, -1), keys]);
-    return F.dropout(F.scaledDotProductAttention(q, k, identity, masks), this.#dropout).matmul(v);
+    const { p, random } = this.#dropout;
+    return F.scaledDotProductAttention(q, k, v, { ...masks, dropoutP: this.training ? p : 0, random });
   }
 }
