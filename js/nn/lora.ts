@@ -55,14 +55,18 @@ const FACTORS = ['lora_A', 'lora_B'];
 
 function layersToAdapt(module: Module, targets: readonly string[]): [string, Linear<Weight>][] {
   const linears = Module.modulesOf(module).filter((entry): entry is [string, Linear] => entry[1] instanceof Linear);
-  const endsIn = (name: string, target: string) => name === target || name.endsWith(`.${target}`);
   if (targets.length === 0) throw new ArgumentError('lora: targets is empty');
-  for (const target of targets) {
-    if (linears.some(([name]) => endsIn(name, target))) continue;
-    const endings = [...new Set(linears.map(([name]) => name.split('.').at(-1)))];
-    throw new ArgumentError(`lora: no Linear's name ends in ${show(target)}; they end in ${show(endings)}`);
-  }
-  const chosen = linears.filter(([name]) => targets.some((target) => endsIn(name, target)));
+  const matches = targets.flatMap((target) => {
+    const ending = linears.filter(([name]) => name.endsWith(target));
+    if (ending.length === 0) {
+      const endings = [...new Set(linears.map(([name]) => name.split('.').at(-1)))];
+      throw new ArgumentError(`lora: no Linear's name ends in ${show(target)}; they end in ${show(endings)}`);
+    }
+    // Whole parts of a name go first, so that '1' does not mean '11' too.
+    const whole = ending.filter(([name]) => `.${name}`.endsWith(`.${target}`));
+    return whole.length > 0 ? whole : ending;
+  });
+  const chosen = linears.filter((entry) => matches.includes(entry));
   const taken = chosen.find(([, layer]) => adaptations.has(layer));
   if (taken) throw new ArgumentError(`lora: '${taken[0]}' is adapted already; merge() first`);
   return chosen;

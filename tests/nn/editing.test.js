@@ -171,6 +171,12 @@ describe('lora', () => {
     expectClose(net.head.weight, net.embedding.weight.add(8));
   });
 
+  check('takes a part of a name where no whole one matches', () => {
+    const net = new ModuleDict({ q_proj: new Linear(2, 2), fc: new Linear(2, 2), k_proj: new Linear(2, 2) });
+    const names = Object.keys(lora(net, '_proj').stateDict()).map((key) => key.split('.')[0]);
+    expect(names).toEqual(['q_proj', 'q_proj', 'k_proj', 'k_proj']);
+  });
+
   check('refuses a target that matches nothing, and changes nothing then', () => {
     const net = new Tied();
     const before = memory().tensors;
