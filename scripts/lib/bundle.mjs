@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
+import { droppableNamespaces } from './namespaces.mjs';
 import { checkOneGlueServes, labelledBinary, packagedModule } from './packaged.mjs';
 import { binariesOf, ENTRIES, EXTENSIONS, inRoot, manifest } from './project.mjs';
 import { noticeOf } from './toolchain.mjs';
@@ -77,7 +78,11 @@ export async function bundle(builds, extensions = []) {
       ...forWeb,
       entryPoints,
       metafile: true,
-      plugins: [shareEntries('.js'), packagedModule('web', builds, extensions, worker)],
+      plugins: [
+        shareEntries('.js'),
+        droppableNamespaces(source(ENTRIES.nn)),
+        packagedModule('web', builds, extensions, worker),
+      ],
     }),
     build({
       ...common,

@@ -6,7 +6,7 @@ import { binariesOf, BUILDS, ENTRIES, EXTENSIONS, inRoot } from './project.mjs';
 const BUDGETS = {
   index: 200_000,
   io: 25_000,
-  nn: 26_000,
+  nn: 25_000,
   models: 60_000,
   ...Object.fromEntries(Object.entries(EXTENSIONS).map(([name, { budget }]) => [name, budget])),
 };

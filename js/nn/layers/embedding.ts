@@ -12,11 +12,6 @@ export interface EmbeddingOptions extends InitOptions {
   paddingIdx?: number;
 }
 
-const parse = signature(
-  'Embedding',
-  [count('numEmbeddings'), count('embeddingDim')],
-  [integer('paddingIdx'), dtypeOption, randomOption],
-);
 // F.embedding knows what indices may be.
 const parseIndices = signature('forward', [kind((value) => value)('indices')], []);
 
@@ -28,7 +23,11 @@ export class Embedding extends Module {
 
   /** Draws the table from the standard normal distribution. */
   constructor(numEmbeddings: number, embeddingDim: number, ...rest: Optional<number, EmbeddingOptions>) {
-    const [rows, , paddingIdx, dtype, random] = parse([numEmbeddings, embeddingDim, ...rest]);
+    const [rows, , paddingIdx, dtype, random] = signature(
+      'Embedding',
+      [count('numEmbeddings'), count('embeddingDim')],
+      [integer('paddingIdx'), dtypeOption, randomOption],
+    )([numEmbeddings, embeddingDim, ...rest]);
     if (paddingIdx !== undefined && (paddingIdx < -rows || paddingIdx >= rows)) {
       throw new ArgumentError(`Embedding: paddingIdx ${paddingIdx} is out of range for ${rows} rows`);
     }

@@ -27,12 +27,6 @@ export interface LayerNormOptions extends RMSNormOptions {
 }
 
 const affine = flag('elementwiseAffine', true);
-const parseLayerNorm = signature(
-  'LayerNorm',
-  [trailingShape],
-  [nonNegative('eps', 1e-5), affine, flag('bias', true), dtypeOption],
-);
-const parseRmsNorm = signature('RMSNorm', [trailingShape], [nonNegative('eps'), affine, dtypeOption]);
 
 /** Gives the last axes a mean of 0 and a variance of 1, and then scales and shifts them. */
 export class LayerNorm extends Layer {
@@ -44,7 +38,11 @@ export class LayerNorm extends Layer {
   readonly #eps: number;
 
   constructor(normalizedShape: number | readonly number[], ...rest: Optional<number, LayerNormOptions>) {
-    const [shape, eps, isAffine, hasBias, dtype] = parseLayerNorm([normalizedShape, ...rest]);
+    const [shape, eps, isAffine, hasBias, dtype] = signature(
+      'LayerNorm',
+      [trailingShape],
+      [nonNegative('eps', 1e-5), affine, flag('bias', true), dtypeOption],
+    )([normalizedShape, ...rest]);
     super();
     this.#shape = shape;
     this.#eps = eps;
@@ -66,7 +64,11 @@ export class RMSNorm extends Layer {
   readonly #eps: number | undefined;
 
   constructor(normalizedShape: number | readonly number[], ...rest: Optional<number, RMSNormOptions>) {
-    const [shape, eps, isAffine, dtype] = parseRmsNorm([normalizedShape, ...rest]);
+    const [shape, eps, isAffine, dtype] = signature(
+      'RMSNorm',
+      [trailingShape],
+      [nonNegative('eps'), affine, dtypeOption],
+    )([normalizedShape, ...rest]);
     super();
     this.#shape = shape;
     this.#eps = eps;

@@ -136,14 +136,12 @@ export class Softmax extends Layer {
   }
 }
 
-const parseFlatten = signature('Flatten', [], [integer('startDim', 1), integer('endDim', -1)], 2);
-
 /** Merges the axes from `startDim` to `endDim`: by default, all but the batch. */
 export class Flatten extends Layer {
   readonly #axes: [number, number];
 
   constructor(...axes: [startDim?: number, endDim?: number] | [{ startDim?: number; endDim?: number }]) {
-    const parsed = parseFlatten(axes);
+    const parsed = signature('Flatten', [], [integer('startDim', 1), integer('endDim', -1)], 2)(axes);
     super();
     this.#axes = parsed;
     label(this, { Flatten }, { start_dim: parsed[0], end_dim: parsed[1] });
@@ -162,14 +160,12 @@ export interface DropoutOptions {
   random?: Random;
 }
 
-const parseDropout = signature('Dropout', [], [fraction('p', 0.5), randomOption]);
-
 /** In training mode, zeroes elements at random and scales up the rest. In evaluation mode it changes nothing. */
 export class Dropout extends Layer {
   readonly #options: DropoutOptions;
 
   constructor(...options: Optional<number, DropoutOptions>) {
-    const [p, random] = parseDropout(options);
+    const [p, random] = signature('Dropout', [], [fraction('p', 0.5), randomOption])(options);
     super();
     this.#options = { p, random };
     label(this, { Dropout }, { p: float(p), inplace: false });

@@ -1,9 +1,10 @@
-import { ArgumentError, F, fuse, internals, noGrad, scope, ShapeError, Tensor } from '../../index.js';
+import { ArgumentError, F, internals, noGrad, scope, ShapeError, Tensor } from '../../index.js';
 import type { Optional } from '../../index.js';
 import { computeType, count, guarded, kind, nonNegative } from '../arguments.js';
 import { Recipe } from './algorithm.js';
 import type { Algorithm, Evaluate, Member } from './algorithm.js';
 import type { Trained } from './groups.js';
+import { plusScaled } from './formulas.js';
 import { strongWolfe } from './line-search.js';
 import { Optimizer } from './optimizer.js';
 import { allOrNothing, tensorsOf } from './states.js';
@@ -42,7 +43,6 @@ type Memory = {
   H_diag: number;
 };
 
-const plusScaled = fuse((x, other, scale) => x.add(other.mul(scale)));
 const dot = (a: Tensor, b: Tensor) => scope(() => a.matmul(b).item());
 const largest = (x: Tensor) => (x.size === 0 ? 0 : scope(() => x.abs().amax().item()));
 
@@ -172,7 +172,7 @@ function checkStates(op: string, members: readonly Member<Settings>[]): void {
   }
 }
 
-const lbfgs: Algorithm<Settings> = {
+const lbfgs = (): Algorithm<Settings> => ({
   name: 'LBFGS',
   options: [
     nonNegative('lr', 1),
@@ -196,7 +196,7 @@ const lbfgs: Algorithm<Settings> = {
       noGrad(() => minimize(new Problem(parameters, evaluate), state, settings)),
     );
   },
-};
+});
 
 /** A quasi-Newton method, for a loss that is smooth and the same at each call. Its `step` needs a closure. */
 export class LBFGS extends Optimizer<Settings> {
@@ -204,6 +204,6 @@ export class LBFGS extends Optimizer<Settings> {
     if (Array.isArray(parameters) && parameters.length > 1 && internals.isPlainObject(parameters[0])) {
       throw new ArgumentError('LBFGS: the parameters must be in one group');
     }
-    super(parameters, new Recipe(lbfgs, [parameters, ...options]));
+    super(parameters, new Recipe(lbfgs(), [parameters, ...options]));
   }
 }

@@ -21,13 +21,6 @@ import type { Savable } from './saved.js';
 import { emptyState, entriesOf, statesFrom, tensorsOf } from './states.js';
 import type { State, StateValue } from './states.js';
 
-const parseLoad = signature('loadStateDict', [stateDict('tensors')], []);
-const parseClosure = signature(
-  'step',
-  [],
-  [guarded<() => unknown>('a function', (value) => typeof value === 'function')('closure')],
-);
-const stepCount = numberKind('a whole number from 0', (value) => Number.isInteger(value) && value >= 0);
 const settingKey = (group: number, name: string) => `param_groups.${group}.${snakeCase(name)}`;
 
 /** Calls a closure in a scope, with recording on. The loss comes out as a handle of its own. */
@@ -47,7 +40,8 @@ const ownField = (owner: object, name: string, value: unknown) =>
  * Updates parameters in place from their gradients. It is owned like a tensor and owns its state, but only borrows the
  * parameters. For an optimizer of your own, extend it and define `update`.
  */
-export abstract class Optimizer<Options extends object = { lr: number }> extends Owner {
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- a subclass that names no type may have any options
+export abstract class Optimizer<Options extends object = Record<string, any>> extends Owner {
   /** Each group's parameters and options. Write an option here to change it from the next step on. */
   declare readonly paramGroups: readonly ParamGroup<Options>[];
 
@@ -125,7 +119,11 @@ export abstract class Optimizer<Options extends object = { lr: number }> extends
    */
   step<Loss extends Tensor | number | void>(closure: () => Loss): Loss;
   step(...args: unknown[]): unknown {
-    const [closure] = parseClosure(args);
+    const [closure] = signature(
+      'step',
+      [],
+      [guarded<() => unknown>('a function', (value) => typeof value === 'function')('closure')],
+    )(args);
     const algorithm = this.#algorithm;
     this.#enter('step');
     if (algorithm.searches && !closure) throw new ArgumentError(`step: ${algorithm.name} needs a closure`);
@@ -159,7 +157,9 @@ export abstract class Optimizer<Options extends object = { lr: number }> extends
    */
   loadStateDict(tensors: Readonly<Record<string, Tensor>>, ...surplus: []): void {
     const op = 'loadStateDict';
-    const [given] = parseLoad([tensors, ...surplus]) as [Map<string, Tensor>];
+    const [given] = signature('loadStateDict', [stateDict('tensors')], [])([tensors, ...surplus]) as [
+      Map<string, Tensor>,
+    ];
     this.#enter(op);
     for (const [key, saved] of given) if (!(saved instanceof Tensor)) refuse(saved, op, show(key), 'a dense Tensor');
     const isState = ([key]: [string, Tensor]) => key.startsWith('state.');
@@ -252,7 +252,13 @@ export abstract class Optimizer<Options extends object = { lr: number }> extends
       return [...needed];
     });
     checkState(op, shapes, given, true);
-    for (const [key, saved] of given) if (key.endsWith('.step')) stepCount.parse(saved.item(), op, key);
+    for (const [key, saved] of given)
+      if (key.endsWith('.step'))
+        numberKind('a whole number from 0', (value) => Number.isInteger(value) && value >= 0).parse(
+          saved.item(),
+          op,
+          key,
+        );
 
     const states = members.map((member, index) => momentsOf(member, names[index]));
     const zero = Tensor.scalar(0);

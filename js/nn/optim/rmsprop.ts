@@ -1,9 +1,10 @@
-import { fuse, noGrad, scope } from '../../index.js';
+import { noGrad, scope } from '../../index.js';
 import type { Optional, Tensor } from '../../index.js';
 import { computeType, flag, nonNegative } from '../arguments.js';
 import { overwrite } from '../state.js';
 import { Recipe } from './algorithm.js';
 import type { Algorithm, Member } from './algorithm.js';
+import { averaged, averagedSquare, overRoot, plusScaled } from './formulas.js';
 import type { Trained } from './groups.js';
 import { Optimizer } from './optimizer.js';
 
@@ -27,11 +28,6 @@ export type RMSpropOptions = {
 
 type Settings = Required<RMSpropOptions>;
 
-const plusScaled = fuse((x, other, scale) => x.add(other.mul(scale)));
-const averaged = fuse((mean, x, decay, gain) => mean.mul(decay).add(x.mul(gain)));
-const averagedSquare = fuse((mean, x, decay, gain) => mean.mul(decay).add(x.mul(x).mul(gain)));
-const overRoot = fuse((x, square, eps) => x.div(square.sqrt().add(eps)));
-
 /** Each tensor that a step changes, with its new values. */
 function changesOf({ parameter, state, settings }: Member<Settings>): [Tensor, Tensor][] {
   const { lr, alpha, eps, weightDecay, momentum, centered, maximize } = settings;
@@ -54,7 +50,7 @@ function changesOf({ parameter, state, settings }: Member<Settings>): [Tensor, T
   return [...changes, [parameter, plusScaled(values, change, -lr)]];
 }
 
-const rmsprop: Algorithm<Settings> = {
+const rmsprop = (): Algorithm<Settings> => ({
   name: 'RMSprop',
   options: [
     nonNegative('lr', 0.01),
@@ -73,11 +69,11 @@ const rmsprop: Algorithm<Settings> = {
         members.flatMap((member) => scope(() => changesOf(member))),
       ),
     ),
-};
+});
 
 /** Divides each gradient by a running root mean square of it. */
 export class RMSprop extends Optimizer<Settings> {
   constructor(parameters: Trained<RMSpropOptions>, ...options: Optional<number, RMSpropOptions>) {
-    super(parameters, new Recipe(rmsprop, [parameters, ...options]));
+    super(parameters, new Recipe(rmsprop(), [parameters, ...options]));
   }
 }

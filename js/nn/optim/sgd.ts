@@ -22,7 +22,7 @@ export type SGDOptions = {
   maximize?: boolean;
 };
 
-const sgd: Algorithm<Required<SGDOptions>> = {
+const sgd = (): Algorithm<Required<SGDOptions>> => ({
   name: 'SGD',
   options: [
     nonNegative('lr', 1e-3),
@@ -39,15 +39,15 @@ const sgd: Algorithm<Required<SGDOptions>> = {
   },
   moments: ({ momentum }) => ({ momentum_buffer: momentum !== 0 }),
   step(members) {
-    for (const [{ parameter, settings }, state] of withMoments(sgd, members)) {
+    for (const [{ parameter, settings }, state] of withMoments(this, members)) {
       internals.updates.sgdStep(parameter, state, settings);
     }
   },
-};
+});
 
 /** Stochastic gradient descent, with momentum if asked. */
 export class SGD extends Optimizer<Required<SGDOptions>> {
   constructor(parameters: Trained<SGDOptions>, ...options: Optional<number, SGDOptions>) {
-    super(parameters, new Recipe(sgd, [parameters, ...options]));
+    super(parameters, new Recipe(sgd(), [parameters, ...options]));
   }
 }
