@@ -9,14 +9,19 @@ import { differentiate } from '../tensor/traversal.js';
 import { resultOf } from './callbacks.js';
 import { withRecording } from './grad.js';
 
+function requireFloat(op: string, name: string, { dtype }: Tensor): void {
+  if (!dtype.includes('float')) throw new DTypeError(`${op}: ${name} must be a float tensor, not ${dtype}`);
+}
+
 /** The Jacobian of what `outputOf` makes of a leaf with the values of `x`: a backward pass for each row. */
 function rowsOf(op: string, x: Tensor, outputOf: (leaf: Tensor) => Tensor): Tensor {
   const { dtype, shape, size } = x;
-  if (!dtype.includes('float')) throw new DTypeError(`${op}: x must be a float tensor, not ${dtype}`);
+  requireFloat(op, 'x', x);
   return scope(() => {
     const leaf = x.detach();
     leaf.requiresGrad = true;
     const output = withRecording(op, true, () => outputOf(leaf));
+    requireFloat(op, 'the result of fn', output);
     const result = Tensor.zeros([...output.shape, ...shape], { dtype });
     if (!output.requiresGrad) return result;
     const rows = result.reshape([output.size, size]);
@@ -55,6 +60,7 @@ export function hessian(fn: (x: Tensor) => Tensor, x: Tensor, ...surplus: []): T
   parseHessian([fn, x, ...surplus]);
   return rowsOf(op, x, (leaf) => {
     const value = resultOf(op, 'fn', fn(leaf));
+    requireFloat(op, 'the result of fn', value);
     if (value.size !== 1) throw new GradError(`${op}: fn must return one element, not shape ${show(value.shape)}`);
     return value.requiresGrad ? differentiate(op, value, undefined, [leaf], true)[0] : leaf.detach();
   });

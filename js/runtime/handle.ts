@@ -3,6 +3,7 @@ import { core, onAttach, requireDeletes, restriction, tracksLeaks } from './core
 import type { Core } from './core.js';
 import { forgetOrigin, loosenOrigin, noteOrigin } from './leaks.js';
 import { Owned } from './owned.js';
+import { originalOf, refuseProxy } from './proxies.js';
 
 // Held apart, because the module has too many properties for engines to look them up quickly.
 let releaseInCore: Core['release'];
@@ -31,6 +32,11 @@ const backstop = new FinalizationRegistry<number>((handle) => {
   release(handle);
 });
 
+function originalOrRefusal(proxy: Handle, op: string): Handle {
+  const original = originalOf(proxy);
+  return original === proxy ? refuseProxy(op, 'the tensor') : original;
+}
+
 /** The owner of something in WebAssembly memory. */
 export abstract class Handle extends Owned {
   // The only copy of the number, and 0 once released: so a stale handle cannot reach the slot's next tenant.
@@ -53,11 +59,13 @@ export abstract class Handle extends Owned {
 
   /** @internal The handle, or a DeletedError. */
   toWire(op: string): number {
+    if (!(#handle in this)) return originalOrRefusal(this, op).toWire(op);
     if (this.#handle === 0) throw new DeletedError(`${op}: the tensor has been deleted`);
     return this.#handle;
   }
 
   delete(): void {
+    if (!(#handle in this)) return originalOrRefusal(this, 'delete').delete();
     const handle = this.#handle;
     if (handle === 0) return;
     if (restriction !== undefined) requireDeletes();
@@ -67,6 +75,7 @@ export abstract class Handle extends Owned {
   }
 
   isDeleted(): boolean {
+    if (!(#handle in this)) return originalOrRefusal(this, 'Tensor').isDeleted();
     return this.#handle === 0;
   }
 

@@ -2,6 +2,7 @@
 // newcomers outside any scope. Joining and leaving a list take constant time.
 import { DeletedError } from '../errors.js';
 import { requireDeletes } from './core.js';
+import { admitProxies, originalOf } from './proxies.js';
 
 // Safari and early Node 20 lack the symbol. This is the one that compilers of `using` fall back on.
 (Symbol as { dispose?: symbol }).dispose ??= Symbol.for('Symbol.dispose');
@@ -45,8 +46,9 @@ export abstract class Owned {
 
   /** Takes it out of every open scope, so that it lives until its `delete()`. */
   keep(): this {
-    if (this.isDeleted()) throw new DeletedError('keep: it has been deleted');
-    if (this.leaveList()) this.joinList(newcomers);
+    const original = originalOf(this);
+    if (original.isDeleted()) throw new DeletedError('keep: it has been deleted');
+    if (original.leaveList()) original.joinList(newcomers);
     return this;
   }
 
@@ -90,6 +92,11 @@ export abstract class Owned {
 export abstract class Owner extends Owned {
   #deleted = false;
 
+  constructor() {
+    super();
+    admitProxies(this, Owned.prototype);
+  }
+
   /** Deletes the parts. It runs once, and also if a scope ends after a subclass's constructor has thrown. */
   protected abstract release(): void;
 
@@ -105,7 +112,7 @@ export abstract class Owner extends Owned {
     return this.#deleted;
   }
 
-  // A tag keeps frameworks such as Vue from wrapping it in a reactive proxy, which has none of its private fields.
+  // A tag keeps frameworks such as Vue from wrapping it in a reactive proxy.
   get [Symbol.toStringTag](): string {
     return 'Owner';
   }

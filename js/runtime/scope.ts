@@ -1,6 +1,7 @@
 import { ArgumentError } from '../errors.js';
 import { Handle } from './handle.js';
 import { Owned, switchList } from './owned.js';
+import { originalOf } from './proxies.js';
 import { tagOf } from './values.js';
 import { callback } from './parameters.js';
 import { requireNoSurplus } from './signature.js';
@@ -22,7 +23,8 @@ function contentsOf(container: object): Iterable<unknown> {
 
 /** Moves whatever `result` holds from one list to the other. A loop, since it may be cyclic or very deep. */
 function handOver(result: unknown, inner: Owned[], outer: Owned[]): void {
-  const take = (value: Owned) => {
+  const take = (given: Owned) => {
+    const value = originalOf(given);
     if (!value.isOnList(inner)) return false;
     value.leaveList();
     value.joinList(outer);

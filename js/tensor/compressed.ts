@@ -1,5 +1,6 @@
 import { Handle } from '../runtime/handle.js';
 import type { Passed } from '../runtime/wire.js';
+import { admitProxies } from '../runtime/proxies.js';
 import { show } from '../runtime/values.js';
 import type { DType } from './dtype.js';
 import type { Tensor } from './tensor.js';
@@ -13,6 +14,12 @@ export type Epilogue = [
 
 /** What sparse and quantized tensors have in common: they are immutable, and serve as weights. */
 export abstract class CompressedTensor extends Handle {
+  /** @internal */
+  constructor(handle: number) {
+    super(handle);
+    admitProxies(this, Handle.prototype);
+  }
+
   /** The dtype of `toDense()`. */
   abstract get dtype(): DType;
 

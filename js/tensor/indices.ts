@@ -8,7 +8,7 @@ import type { TypedArray } from '../runtime/values.js';
 import { DTYPES } from './dtype.js';
 import { parseTensor } from './operation.js';
 import { stage, upload } from './staging.js';
-import { isTensor } from './tensor.js';
+import { isTensor, refuseAsTensor } from './tensor.js';
 import type { Tensor } from './tensor.js';
 
 /** Integers in an array, nested or typed. */
@@ -56,7 +56,7 @@ function parseSpec(spec: unknown, op: string, name: string): (number | Wired<'Te
   if (typeof spec === 'number' || typeof spec === 'bigint') {
     return [IndexKind.integer, integer.parse(Number(spec), op, name), NaN, 1];
   }
-  if (!isList(spec) && !isTensor(spec)) refuse(spec, op, name, EXPECTED);
+  if (!isList(spec) && !isTensor(spec)) refuseAsTensor(spec, op, name, EXPECTED);
   return [IndexKind.tensor, indices.parse(spec, op, name), NaN, 1];
 }
 

@@ -8,7 +8,7 @@ import { kind, listOf, refuse } from '../runtime/parameters.js';
 
 import { named, RECEIVER, signature } from '../runtime/signature.js';
 import type { Parameters, Values } from '../runtime/signature.js';
-import { adopt, isTensor } from './tensor.js';
+import { adopt, isTensor, refuseAsTensor } from './tensor.js';
 import type { Tensor } from './tensor.js';
 
 /** A JavaScript value that can be an element. */
@@ -28,7 +28,7 @@ export function parseTensor(value: unknown, op: string, name: string, expected =
   if (isTensor(value)) return alive(value, op, name);
   // Before `ready` or inside `fuse`, that is the real trouble.
   requireQueries(op);
-  return refuse(value, op, name, expected);
+  return refuseAsTensor(value, op, name, expected);
 }
 
 /** @internal */

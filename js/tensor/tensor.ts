@@ -4,6 +4,8 @@ import { requireQueries, viewOf } from '../runtime/core.js';
 import { Handle, sweepClosures } from '../runtime/handle.js';
 import { invoke, query } from '../runtime/invoke.js';
 import { flag, MAX_RANK, refuse } from '../runtime/parameters.js';
+import { refuseProxy } from '../runtime/proxies.js';
+import { tagOf } from '../runtime/values.js';
 import type { Wired } from '../runtime/wire.js';
 import { byteCount, DTYPE_LIST } from './dtype.js';
 import type { DType, DTypeInfo } from './dtype.js';
@@ -43,6 +45,12 @@ const FROM_CORE = Symbol();
 /** @internal Whether `value` is a real tensor, deleted or not. Unlike `instanceof`, no copy or proxy passes. */
 export let isTensor: (value: unknown) => value is Tensor;
 
+/** @internal Throws the error for a value that `isTensor` has turned down. */
+export function refuseAsTensor(value: unknown, op: string, name: string, expected: string): never {
+  if (value instanceof Tensor && tagOf(value) === 'Tensor') refuseProxy(op, name);
+  return refuse(value, op, name, expected);
+}
+
 /** @internal The layout of a live tensor. It is fetched on first use, since most tensors are never asked. */
 export let describe: (op: string, tensor: Tensor) => Description;
 
@@ -69,7 +77,7 @@ export class Tensor extends Base {
     isTensor = (value): value is Tensor => typeof value === 'object' && value !== null && #description in value;
     describe = (op, tensor) => {
       requireQueries(op);
-      if (!isTensor(tensor)) refuse(tensor, op, 'this', 'a Tensor');
+      if (!isTensor(tensor)) refuseAsTensor(tensor, op, 'this', 'a Tensor');
       tensor.toWire(op);
       return (tensor.#description ??= readDescription(op, tensor));
     };

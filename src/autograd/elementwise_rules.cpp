@@ -36,7 +36,7 @@ consteval Formula mish() {
 
 consteval Formula over_squared_radius(const Formula& numerator) {
   const Formula squared = a * a + b * b;
-  return where(equal(squared, 0), 0, numerator / squared);
+  return where(equal(squared, 0), 0, numerator / where(equal(squared, 0), 1, squared));
 }
 
 /// For maximum and minimum: a tie shares the gradient.
@@ -48,7 +48,8 @@ struct Rule {
   std::array<Formula, kernels::kMaxOperands> gradients;
 };
 
-// Where an op has no slope (at a kink, a tie or a pole), these choose as PyTorch does.
+// Where an op has no slope (at a kink, a tie or a pole), these choose as PyTorch does. An inner `where`
+// keeps the branch that is not taken finite, or its derivative would be zero times infinity.
 // clang-format off
 constexpr auto kRules = std::to_array<Rule>({
     {kAbs, {g * of(kSign, a)}},
@@ -84,7 +85,7 @@ constexpr auto kRules = std::to_array<Rule>({
 
     {kRelu, {where(y <= 0, 0, g)}},
     {kPrelu, {g * of(kPreluBack, a, b), where(a > 0, 0, g * a)}},
-    {kElu, {where(a <= 0, g * b * of(kExp, a), g)}},
+    {kElu, {where(a <= 0, g * b * of(kExp, where(a < 0, a, 0)), g)}},
     {kSigmoid, {g * (1 - y) * y}},
     {kHardsigmoid, {where(of(kAbs, a) < 3, g / 6, 0)}},
     {kHardswish, {where(a <= -3, 0, where(a < 3, g * (a / 3 + 0.5), g))}},
@@ -102,7 +103,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {kDiv, {g / b, -g * (a / b / b)}},
     {kRemainder, {g, -g * of(kFloorDivide, a, b)}},
     {kFmod, {g, -g * of(kTrunc, a / b)}},
-    {kPow, {where(equal(b, 0), 0, g * (b * of(kPow, a, b - 1))),
+    {kPow, {where(equal(b, 0), 0, g * (b * of(kPow, a, where(equal(b, 0), 0, b - 1)))),
             g * where(equal(a, 0) & (b >= 0), 0, y * of(kLog, a))}},
     {kAtan2, {over_squared_radius(g * b), over_squared_radius(-g * a)}},
     {kHypot, {g * (a / of(kHypot, a, b)), g * (b / of(kHypot, a, b))}},

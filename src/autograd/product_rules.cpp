@@ -76,9 +76,6 @@ void pass_back(const saved::Linear& op, const Step& step) {
   step.give(3, grad);
 }
 
-void pass_back(const saved::OpaqueLinear& op, const Step& step) {
-  refuse_create_graph("a sparse or quantized product");
-  step.give(0, op.weight->input_gradient(step.grad));
-}
+void pass_back(const saved::OpaqueLinear& op, const Step& step) { step.give(0, op.weight->input_gradient(step.grad)); }
 
 }  // namespace fourlane::autograd

@@ -41,13 +41,15 @@ Shape without_ones(const Shape& shape) {
   return rest;
 }
 
-/// Whether `node` views its input in a way that suits any strides.
 bool is_view(const Node& node) {
-  if (std::holds_alternative<saved::Reshape>(node.op)) {
-    return without_ones(node.output.layout.shape) == without_ones(node.inputs[0].value.layout.shape);
-  }
   return std::holds_alternative<saved::Slice>(node.op) || std::holds_alternative<saved::Permute>(node.op) ||
-         std::holds_alternative<saved::Diagonal>(node.op);
+         std::holds_alternative<saved::Diagonal>(node.op) || std::holds_alternative<saved::Reshape>(node.op);
+}
+
+/// The other views can be taken of a contiguous tensor alone.
+bool suits_any_strides(const Node& view) {
+  if (!std::holds_alternative<saved::Reshape>(view.op)) return !std::holds_alternative<saved::Region>(view.op);
+  return without_ones(view.output.layout.shape) == without_ones(view.inputs[0].value.layout.shape);
 }
 
 /// As ':' makes one.
@@ -120,15 +122,15 @@ void Step::give_through_view() const {
   std::array<const Node*, 2 * size_t{kMaxRank}> views{&node_};
   size_t count = 1;
   Visit* owner = &visit_of(0);
-  const bool needs_contiguous = std::holds_alternative<saved::Region>(node_.op);
-  while (!needs_contiguous && count < views.size() && !owner->is_wanted && is_view(*owner->node)) {
+  while (count < views.size() && suits_any_strides(*views[count - 1]) && !owner->is_wanted && is_view(*owner->node)) {
     views[count++] = owner->node.get();
     owner = &first_input_of(*owner->node);
   }
+  const bool is_first = !owner->gradient.defined();
   Tensor& total = exclusive_total(*owner);
   Tensor part = total.detached();
   while (count > 0) part = same_view(*views[--count], part);
-  ops::copy_into(part, part + grad.detached());
+  ops::copy_into(part, is_first ? grad : part + grad.detached());
   Layout layout = part.layout();
   layout.offset -= total.layout().offset;
   total = record(saved::AddToRegion{layout}, total.detached(), {total, grad});

@@ -21,6 +21,11 @@ constexpr Reads elementwise_reads(Elementwise op, int operand) {
     case kAdd:
     case kSub:
     case kNeg:
+    case kSign:
+    case kFloor:
+    case kCeil:
+    case kRound:
+    case kTrunc:
       return 0;
     case kMul:
       return reads_input(operand == 0 ? 1 : 0);

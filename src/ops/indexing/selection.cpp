@@ -1,5 +1,7 @@
 #include "ops/indexing/selection.h"
 
+#include <algorithm>
+
 #include "kernels/positions.h"
 #include "kernels/slices.h"
 #include "ops/tensors/arguments.h"
@@ -72,9 +74,21 @@ void put_into(const Tensor& target, const Selection& selection, const Tensor& so
 }
 
 Tensor put_add_into(const Tensor& target, const Selection& selection, const Tensor& source) {
-  const Tensor values = contiguous_as(source, target.dtype());
-  transfer(Transfer::kAdd, target, selection, values);
-  return record(saved::Put{saved_form(selection), true}, target.detached(), {target, values});
+  // A source that must be copied, such as the broadcast gradient of a sum, is copied a part at a time.
+  constexpr int kParts = 16;
+  constexpr int kLeastToSplit = 1 << 14;
+  const Tensor values = source.detached();
+  if (values.is_contiguous() || values.size() < kLeastToSplit || selection.positions.rank() == 0) {
+    transfer(Transfer::kAdd, target, selection, contiguous_as(values, target.dtype()));
+  } else {
+    const int count = selection.positions.dim(0);
+    for (int first = 0, length = count / kParts + 1; first < count; first += length) {
+      length = std::min(length, count - first);
+      transfer(Transfer::kAdd, target, {narrow(selection.positions, 0, first, length), selection.axis, selection.axes},
+               contiguous_as(narrow(values, selection.axis, first, length), target.dtype()));
+    }
+  }
+  return record(saved::Put{saved_form(selection), true}, target.detached(), {target, source});
 }
 
 Tensor as_indices(const Tensor& indices, const char* name) {

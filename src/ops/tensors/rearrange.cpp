@@ -63,7 +63,8 @@ Tensor clear_triangle(const Tensor& input, Elementwise test, int diagonal) {
   if (input.size() == 0) return clone(widened(input));
   const Tensor columns = arange(0, input.dim(-1), 1, DType::kInt32);
   const Tensor rows = unsqueeze(arange(0, input.dim(-2), 1, DType::kInt32), 1);
-  return apply(Elementwise::kMaskedFill, input, apply(test, columns - rows, diagonal), Tensor::boolean(false));
+  const Tensor mask = apply(test, columns - rows, diagonal);
+  return apply(Elementwise::kMaskedFill, input, mask, Tensor::boolean(false));
 }
 
 Tensor cropped(const Tensor& input, int axis, int before, int after) {
