@@ -1,6 +1,7 @@
 import { VERSION } from 'fourlane:packaged';
 import { InitError } from '../errors.js';
-import { attachCore } from './core.js';
+import { ByteDot } from './border.js';
+import { attachCore, core } from './core.js';
 import { loadExtensions } from './extensions.js';
 import type { Host } from './extensions.js';
 import { loadBinary, loadChosenBinary } from './loader/binary.js';
@@ -10,6 +11,7 @@ import { instantiate, reserveMemory } from './loader/instance.js';
 import { checkedOptions, fixedBinary } from './loader/options.js';
 import type { ReadyOptions } from './loader/options.js';
 import { startWorkers } from './loader/workers.js';
+import { nameOf } from './wire.js';
 
 export type { ReadyOptions };
 
@@ -21,6 +23,11 @@ export interface Info {
   simd: 'simd128' | 'relaxed';
   /** The number of threads that compute, the caller's included. */
   threads: number;
+  /**
+   * How 8-bit products run. The relaxed dot-add takes whole bytes as `'unsigned'` on x86 with VNNI, and as `'signed'` on
+   * Arm. Elsewhere the bytes are `'widened'` to 16 bits, which is half as fast or less.
+   */
+  int8: 'unsigned' | 'signed' | 'widened';
   /** Why a faster mode is off, a sentence each. */
   notes: string[];
 }
@@ -66,7 +73,7 @@ async function start(options: ReadyOptions): Promise<Running> {
   }
 
   // Before the workers start, so that a failure leaves nothing running.
-  const [{ core, exports }, startExtensions] = await Promise.all([
+  const [{ core: bindings, exports }, startExtensions] = await Promise.all([
     instantiate(binary.module, memory),
     loadExtensions(options, binary.threaded),
   ]);
@@ -79,7 +86,7 @@ async function start(options: ReadyOptions): Promise<Running> {
       threads = oneThread(`a worker failed to start (${(error as Error).message})`);
     }
   }
-  attachCore(core, memory, { trackLeaks: options.trackLeaks ?? false });
+  attachCore(bindings, memory, { trackLeaks: options.trackLeaks ?? false });
   return { options, binary, host, threads, notes };
 }
 
@@ -143,5 +150,8 @@ export function isReady(): boolean {
 /** The version, the build that was chosen and its thread count, with the reason for each faster mode that is off. */
 export function info(): Info {
   if (!running) throw new InitError('info: call `await ready()` first');
-  return { version: VERSION, simd: running.binary.simd, threads: running.threads, notes: [...running.notes] };
+  const { binary, threads, notes } = running;
+  const dot = nameOf(ByteDot, core.byteDot());
+  const int8 = dot === 'unsigned' || dot === 'signed' ? dot : 'widened';
+  return { version: VERSION, simd: binary.simd, threads, int8, notes: [...notes] };
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "kernels/convert.h"
 #include "kernels/elementwise/arithmetic.h"
@@ -130,8 +131,9 @@ void fold_scalars(TileKernel combine, void* out, const void* in, DType dtype, in
   widen(totals.data(), 1, in, 1, group * width);
   for (int row = group; row < rows; row += std::min(group, rows - row)) {
     const int count = std::min(group, rows - row) * width;
-    widen(tile.data(), 1, advance(in, dtype, row * stride), 1, count);
-    combine(totals.data(), totals.data(), tile.data(), nullptr, count);
+    const void* values = advance(in, dtype, row * stride);
+    if (dtype != wide) widen(tile.data(), 1, std::exchange(values, tile.data()), 1, count);
+    combine(totals.data(), totals.data(), values, nullptr, count);
   }
   for (; group > 1; group -= group / 2) {
     combine(totals.data(), totals.data(), totals.data() + (group - group / 2) * width, nullptr, group / 2 * width);

@@ -33,9 +33,6 @@ template <typename Function, typename... Arguments>
   return to_floats(function(low_doubles(arguments)...), function(high_doubles(arguments)...));
 }
 
-template <double kValue>
-[[gnu::weak]] extern const F64x2 stored_double = {kValue, kValue};
-
 /// Rounds to the nearest integer, for sizes below 2^51.
 inline F64x2 round_to_even(F64x2 x) { return (x + stored_double<0x1.8p52>)-stored_double<0x1.8p52>; }
 

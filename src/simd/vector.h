@@ -34,10 +34,10 @@ inline constexpr bool kRelaxed = false;
 #endif
 
 template <typename V>
-concept FloatLanes = std::same_as<V, F32x4> || std::same_as<V, double>;
+concept FloatLanes = std::same_as<V, F32x4> || std::same_as<V, F64x2> || std::same_as<V, double>;
 template <typename V>
 concept IntegerLanes = std::same_as<V, I32x4> || std::same_as<V, int64_t>;
-/// The four types that elementwise ops compute in.
+/// The types that elementwise ops compute in.
 template <typename V>
 concept Lanes = FloatLanes<V> || IntegerLanes<V>;
 
@@ -87,11 +87,16 @@ template <uint32_t kBits>
   return std::bit_cast<I32x4>(stored_constant<kBits>);
 }
 
+template <double kValue>
+[[gnu::weak]] extern const F64x2 stored_double = {kValue, kValue};
+
 /// `kValue` in every lane of V.
 template <auto kValue, typename V = F32x4>
 [[gnu::always_inline]] inline V constant() {
   if constexpr (std::same_as<V, F32x4>) {
     return from_bits(bit_pattern<std::bit_cast<uint32_t>(static_cast<float>(kValue))>());
+  } else if constexpr (std::same_as<V, F64x2>) {
+    return stored_double<static_cast<double>(kValue)>;
   } else if constexpr (std::same_as<V, I32x4>) {
     return bit_pattern<static_cast<uint32_t>(kValue)>();
   } else {
@@ -112,6 +117,14 @@ inline F32x4 first_lanes(F32x4 value, int count, F32x4 fill = F32x4{}) {
 #ifdef __wasm_relaxed_simd__
   return std::bit_cast<F32x4>(
       wasm_f32x4_relaxed_madd(std::bit_cast<v128_t>(a), std::bit_cast<v128_t>(b), std::bit_cast<v128_t>(c)));
+#else
+  return a * b + c;
+#endif
+}
+[[gnu::always_inline]] inline F64x2 multiply_add(F64x2 a, F64x2 b, F64x2 c) {
+#ifdef __wasm_relaxed_simd__
+  return std::bit_cast<F64x2>(
+      wasm_f64x2_relaxed_madd(std::bit_cast<v128_t>(a), std::bit_cast<v128_t>(b), std::bit_cast<v128_t>(c)));
 #else
   return a * b + c;
 #endif
@@ -172,6 +185,14 @@ FOURLANE_LANEWISE(ceil, wasm_f32x4_ceil, std::ceil)
 FOURLANE_LANEWISE(trunc, wasm_f32x4_trunc, std::trunc)
 FOURLANE_LANEWISE(round_to_even, wasm_f32x4_nearest, std::rint)
 #undef FOURLANE_LANEWISE
+
+#ifdef __wasm_simd128__
+inline F64x2 abs(F64x2 x) { return std::bit_cast<F64x2>(wasm_f64x2_abs(std::bit_cast<v128_t>(x))); }
+inline F64x2 sqrt(F64x2 x) { return std::bit_cast<F64x2>(wasm_f64x2_sqrt(std::bit_cast<v128_t>(x))); }
+#else
+inline F64x2 abs(F64x2 x) { return F64x2{abs(x[0]), abs(x[1])}; }
+inline F64x2 sqrt(F64x2 x) { return F64x2{sqrt(x[0]), sqrt(x[1])}; }
+#endif
 
 inline I32x4 sign_bit(F32x4 x) { return bits(x) & bit_pattern<0x80000000U>(); }
 inline F32x4 copysign(F32x4 size, F32x4 sign) { return from_bits(bits(abs(size)) | sign_bit(sign)); }

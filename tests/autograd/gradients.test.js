@@ -70,7 +70,7 @@ test('every function with a float result has a case', () => {
   const uncovered = (owner, names) => Object.keys(names).filter((name) => !covered.has(`${owner}.${name}`));
   const notFloat = `isNaN isInf isFinite logicalNot bitwiseNot eq ne lt le gt ge logicalAnd logicalOr logicalXor
     bitwiseAnd bitwiseOr bitwiseXor argmax argmin any all allclose nonzero oneHot argsort multinomial sample
-    bitwiseLeftShift bitwiseRightShift isclose countNonzero equal searchsorted histc unique bernoulli`;
+    bitwiseLeftShift bitwiseRightShift isclose countNonzero equal searchsorted histc unique bernoulli matmulInteger`;
   // Dropout is random, and has a test of its own.
   expect(uncovered('F', F).sort()).toEqual([...notFloat.split(/\s+/), 'dropout'].sort());
   expect(uncovered('Ops', Ops)).toEqual([]);

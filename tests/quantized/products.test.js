@@ -60,7 +60,8 @@ describe.each(FORMATS)('%s', (format) => {
         { length: 5 * 256 },
         (_, i) => random.nextGaussian() * size * (i % 256 ? 1 : 1e5),
       );
-      const steps = info().simd === 'relaxed' && /^(q4|ternary)/.test(format) ? 127 : 4095;
+      const inBytes = format === 'q8_0' ? info().int8 !== 'widened' : info().simd === 'relaxed';
+      const steps = inBytes ? 127 : 4095;
       expectProduct(matrixOf(format, 40, 256), input, 0.5 / steps + FLOAT_ROUNDING);
     }),
   );
@@ -87,6 +88,27 @@ describe.each(FORMATS)('%s', (format) => {
     }),
   );
 });
+
+test.each([
+  [-128, -1],
+  [-128, 1],
+  [127, -1],
+  [127, 1],
+])(
+  'q8_0 codes of %d meet inputs of %d exactly',
+  scoped((code, sign) => {
+    // A block is a float16 scale, here 1, and 32 codes.
+    const bytes = Array(18)
+      .fill([0x00, 0x3c, ...Array(32).fill(code)])
+      .flat();
+    const weight = QuantizedTensor.fromByteArray(bytes, { format: 'q8_0', shape: [9, 64] });
+    for (const rows of [1, 5]) {
+      expectClose(F.linear(Tensor.full([rows, 64], sign), weight), Array(rows).fill(Array(9).fill(64 * code * sign)), {
+        rtol: FLOAT_ROUNDING,
+      });
+    }
+  }),
+);
 
 test(
   'one row meets thousands of outputs',

@@ -23,6 +23,14 @@ constexpr uint8_t kArity = std::invocable<Functor, V>         ? 1
                            : std::invocable<Functor, V, V, V> ? 3
                                                               : 0;
 
+/// Those whose float64 kernel takes two values at a time. The others spend their time in the C library.
+template <typename Functor, typename... Listed>
+constexpr bool kIsAmong = (std::same_as<Functor, Listed> || ...);
+template <typename Functor>
+constexpr bool kTakesPairs = kIsAmong<Functor, functors::Add, functors::Sub, functors::Mul, functors::Div,
+                                      functors::Neg, functors::Abs, functors::Square, functors::Sqrt, functors::Rsqrt,
+                                      functors::Reciprocal, functors::Maximum, functors::Minimum>;
+
 /// One vector, or one scalar, at byte `at` of each array.
 template <typename Functor, typename V>
 [[gnu::always_inline]] inline void step(char* out, const char* a, const char* b, const char* c, int at) {
@@ -55,6 +63,13 @@ void tile_kernel(void* out_tile, const void* a_tile, const void* b_tile, const v
     while (count >= kUnrolled * kStepCount) {
       simd::unrolled<kUnrolled>([&](int i) { step<Functor, V>(out, a, b, c, i * sizeof(V)); });
       move_on(kUnrolled);
+    }
+  }
+  if constexpr (kTakesPairs<Functor> && std::same_as<V, double>) {
+    constexpr int kPairs = std::derived_from<Functor, functors::Cheap> ? 4 : 1;
+    while (count >= 2 * kPairs) {
+      simd::unrolled<kPairs>([&](int i) { step<Functor, simd::F64x2>(out, a, b, c, i * sizeof(simd::F64x2)); });
+      move_on(2 * kPairs);
     }
   }
   while (count > 0) {

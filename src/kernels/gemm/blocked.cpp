@@ -16,35 +16,39 @@ constexpr int kMaxDepth = 1024;
 constexpr int kBlockFloats = 64 * 1024;
 constexpr int kMaxColumns = 128;
 // Threads share rows in units of whole tiles and whole vectors, and finish up to a strip of them at a time.
-constexpr int kUnitRows = std::lcm(kTileRows, simd::kLanes);
-constexpr int kStripUnits = 100 / kUnitRows;
-constexpr int kStripRows = kStripUnits * kUnitRows;
+constexpr int kMostStripRows = 100;
+
 // Added to scratch strides, so that rows do not all fall in one cache set.
 constexpr int kSkew = 16;
 
 /// The size of the equal parts, each at most `limit`, that `total` divides into.
 int even_part(int total, int limit) { return divide_up(total, divide_up(total, limit)); }
 
+bool is_read_in_place(const Matrix& left) { return left.column_stride == 1 && !is_half(left.dtype); }
+
 class Driver {
  public:
-  Driver(const ProductSize& size, const BlockedProduct& product)
+  Driver(const ProductSize& size, const BlockedProduct& product, const MicroKernel& kernel)
       : size_(size),
         product_(product),
-        depth_(even_part(size.depth, kMaxDepth)),
+        kernel_(kernel),
+        step_lanes_(kernel.left_bytes / static_cast<int>(sizeof(float))),
+        unit_rows_(std::lcm(kernel.most_rows, simd::kLanes)),
+        depth_(even_part(size.depth, kMaxDepth / step_lanes_)),
         columns_(even_part(divide_up(size.columns, kPanelWidth),
                            std::min(kMaxColumns, kBlockFloats / depth_) / kPanelWidth) *
                  kPanelWidth),
         blocks_(divide_up(size.columns, columns_)),
-        units_(divide_up(size.rows, kUnitRows)),
-        strip_rows_(std::min(size.rows, kStripRows)),
+        units_(divide_up(size.rows, unit_rows_)),
+        strip_rows_(std::min(size.rows, kMostStripRows)),
         panels_(int64_t{depth_} * columns_),
         sums_(int64_t{strip_rows_} * (columns_ + kSkew)),
-        rows_(product.left(0).has_float_rows() ? 0 : int64_t{strip_rows_} * (depth_ + kSkew)) {}
+        rows_(is_read_in_place(product.left(0)) ? 0 : int64_t{strip_rows_} * (depth_ + kSkew) * step_lanes_) {}
 
   void run() {
     for (int first = 0; first < size_.depth; first += std::min(depth_, size_.depth - first)) {
       packed_block_.fill(-1);
-      parallel_for(size_.batches * blocks_ * units_, int64_t{kUnitRows} * columns_ * depth_ / 8 + 200,
+      parallel_for(size_.batches * blocks_ * units_, int64_t{unit_rows_} * columns_ * depth_ / 8 + 200,
                    [&](int begin, int end, int worker) {
                      while (begin < end) begin += multiply_strip(first, begin, end - begin, worker);
                    });
@@ -57,9 +61,9 @@ class Driver {
     const int block = unit / units_;
     const int batch = block / blocks_;
     const int column = block % blocks_ * columns_;
-    const int row = unit % units_ * kUnitRows;
-    const int count = std::min({most, kStripUnits, units_ - unit % units_});
-    const Region part{row, column, std::min(count * kUnitRows, size_.rows - row),
+    const int row = unit % units_ * unit_rows_;
+    const int count = std::min({most, kMostStripRows / unit_rows_, units_ - unit % units_});
+    const Region part{row, column, std::min(count * unit_rows_, size_.rows - row),
                       std::min(columns_, size_.columns - column)};
     const int depth = std::min(depth_, size_.depth - first_depth);
 
@@ -69,23 +73,26 @@ class Driver {
     packed_block_[worker] = block;
 
     Matrix left = product_.left(batch).from(row, first_depth);
-    if (!left.has_float_rows()) {
+    if (!is_read_in_place(left)) {
       pack_rows(rows_[worker], depth + kSkew, left, part.rows, depth);
-      left = {rows_[worker], DType::kFloat32, depth + kSkew, 1};
+      left = {rows_[worker], traits(left.dtype).compute, depth + kSkew, 1};
     }
     const Pass pass{first_depth == 0, first_depth + depth == size_.depth};
     // The micro-kernel overwrites whole panels.
     Output sums =
         pass.is_first && part.columns % kPanelWidth == 0 ? product_.place_of(batch, part) : Output{nullptr, 0};
     if (sums.data == nullptr) sums = {sums_[worker], columns_ + kSkew};
-    multiply_rows(sums.data, sums.stride, left.floats(), left.row_stride, part.rows, panels_[worker],
-                  divide_up(part.columns, kPanelWidth), depth);
+    kernel_.multiply(sums.data, sums.stride, left.data, left.row_stride, part.rows, panels_[worker],
+                     divide_up(part.columns, kPanelWidth), depth);
     product_.emit(batch, part, sums.data, sums.stride, pass);
     return count;
   }
 
   ProductSize size_;
   const BlockedProduct& product_;
+  const MicroKernel& kernel_;
+  int step_lanes_;
+  int unit_rows_;
   int depth_;
   int columns_;
   int blocks_;
@@ -99,6 +106,8 @@ class Driver {
 
 }  // namespace
 
-void multiply_blocked(const ProductSize& size, const BlockedProduct& product) { Driver(size, product).run(); }
+void multiply_blocked(const ProductSize& size, const BlockedProduct& product, const MicroKernel& kernel) {
+  Driver(size, product, kernel).run();
+}
 
 }  // namespace fourlane::kernels

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/gemm/epilogue.h"
+#include "kernels/gemm/micro_kernel.h"
 #include "kernels/gemm/pack.h"
 
 namespace fourlane::kernels {
@@ -45,7 +46,9 @@ class BlockedProduct {
   ~BlockedProduct() = default;
 };
 
-/// Runs a product through the micro-kernel in cache-sized blocks, on all threads.
-void multiply_blocked(const ProductSize& size, const BlockedProduct& product);
+/// Runs a product through a micro-kernel in cache-sized blocks, on all threads. Columns count 32-bit lanes, so that a
+/// float64 column is two.
+void multiply_blocked(const ProductSize& size, const BlockedProduct& product,
+                      const MicroKernel& kernel = float32_kernel());
 
 }  // namespace fourlane::kernels

@@ -99,21 +99,6 @@ void multiply_few_rows(const Oriented& product) {
   });
 }
 
-template <typename T>
-void multiply_scalars(T* out, const T* a, const T* b, int rows, int columns, int depth) {
-  parallel_for(rows, int64_t{columns} * depth, [&](int begin, int end, int) {
-    for (ptrdiff_t row = begin; row < end; ++row) {
-      T* sums = out + row * columns;
-      std::fill_n(sums, columns, T{});
-      for (ptrdiff_t k = 0; k < depth; ++k) {
-        const T scale = a[row * depth + k];
-        const T* terms = b + k * columns;
-        for (int column = 0; column < columns; ++column) sums[column] += scale * terms[column];
-      }
-    }
-  });
-}
-
 }  // namespace
 
 void gemm(const ProductSize& size, FunctionRef<Product(int batch)> product_at) {
@@ -127,15 +112,18 @@ void gemm(const ProductSize& size, FunctionRef<Product(int batch)> product_at) {
   multiply_blocked(cheaper.size(), cheaper);
 }
 
-void gemm_scalar(void* out, const void* a, const void* b, DType dtype, int rows, int columns, int depth) {
-  const auto multiply = [&]<typename T>(T* sums) {
-    multiply_scalars(sums, static_cast<const T*>(a), static_cast<const T*>(b), rows, columns, depth);
-  };
-  if (dtype == DType::kFloat64) {
-    multiply(static_cast<double*>(out));
-  } else {
-    multiply(static_cast<uint64_t*>(out));  // Unsigned, so that overflow wraps.
-  }
+void gemm_int64(uint64_t* out, const uint64_t* a, const uint64_t* b, int rows, int columns, int depth) {
+  parallel_for(rows, int64_t{columns} * depth, [&](int begin, int end, int) {
+    for (ptrdiff_t row = begin; row < end; ++row) {
+      uint64_t* sums = out + row * columns;
+      std::fill_n(sums, columns, 0);
+      for (ptrdiff_t k = 0; k < depth; ++k) {
+        const uint64_t scale = a[row * depth + k];
+        const uint64_t* terms = b + k * columns;
+        for (int column = 0; column < columns; ++column) sums[column] += scale * terms[column];
+      }
+    }
+  });
 }
 
 }  // namespace fourlane::kernels

@@ -17,7 +17,7 @@ struct Product {
 /// output = a @ b for each batch. Batches differ in their addresses alone.
 void gemm(const ProductSize& size, FunctionRef<Product(int batch)> product_at);
 
-/// out = a @ b for contiguous float64 or int64 matrices.
-void gemm_scalar(void* out, const void* a, const void* b, DType dtype, int rows, int columns, int depth);
+/// out = a @ b for contiguous int64 matrices. They pass as unsigned, so that overflow wraps.
+void gemm_int64(uint64_t* out, const uint64_t* a, const uint64_t* b, int rows, int columns, int depth);
 
 }  // namespace fourlane::kernels

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/arithmetic.h"
 #include "base/function_ref.h"
+#include "simd/integer.h"
 #include "simd/vector.h"
 #include "simd/widen.h"
 
@@ -16,48 +18,94 @@ using simd::load_widened;
 using simd::multiply_add;
 using simd::unrolled;
 
-// Four rows share each load of the vector, and keep four streams from memory in flight.
+// Four rows share each load of the vector, and keep four streams from memory in flight. They lie a quarter of the
+// matrix apart, so that each stream runs on into the next row: neighbours would start anew every few kilobytes.
 constexpr int kRows = 4;
+
+/// Two running sums for each of four rows.
+struct Dots {
+  std::array<F32x4, kRows> even{};
+  std::array<F32x4, kRows> odd{};
+};
+
+/// Adds the products of `depth` elements, a multiple of 8.
+template <typename Element>
+[[gnu::always_inline]] inline void add_products(Dots& dots, const float* x, std::array<const Element*, kRows> row,
+                                                int depth) {
+  for (; depth > 0; depth -= 2 * kLanes, x += 2 * kLanes) {
+    const F32x4 low = simd::load(x);
+    const F32x4 high = simd::load(x + kLanes);
+    unrolled<kRows>([&](int i) {
+      dots.even[i] = multiply_add(load_widened(row[i]), low, dots.even[i]);
+      dots.odd[i] = multiply_add(load_widened(row[i] + kLanes), high, dots.odd[i]);
+      row[i] += 2 * kLanes;
+    });
+  }
+}
+
+/// The same in under half the instructions: the bits of a finite float16, moved, are its value over 2^112, so the
+/// vector takes that factor instead. It gives nothing and returns false if a weight, or such a sum, is not finite.
+[[gnu::always_inline]] inline bool add_finite_products(Dots& dots, const float* x,
+                                                       std::array<const Float16*, kRows> row, int depth) {
+  using simd::as;
+  Dots found;
+  simd::U16x8 largest{};
+  for (; depth > 0; depth -= 2 * kLanes, x += 2 * kLanes) {
+    const F32x4 low = simd::load(x) * simd::constant<0x1p112>();
+    const F32x4 high = simd::load(x + kLanes) * simd::constant<0x1p112>();
+    const F32x4 even = simd::even_lanes(low, high);
+    const F32x4 odd = simd::odd_lanes(low, high);
+    unrolled<kRows>([&](int i) {
+      const auto halves = simd::load<simd::U16x8>(row[i]);
+      const auto moved = [](simd::I32x4 bits) {
+        return simd::from_bits((bits >> 3) & simd::bit_pattern<0x8FFFE000U>());
+      };
+      largest = simd::pick_max(largest, halves + halves);
+      found.even[i] = multiply_add(moved(as<simd::I32x4>(as<simd::U32x4>(halves) << 16)), even, found.even[i]);
+      found.even[i] = multiply_add(moved(as<simd::I32x4>(halves)), odd, found.even[i]);
+      row[i] += 2 * kLanes;
+    });
+  }
+  constexpr uint16_t kDoubledInfinity = 0xF800;
+  const F32x4 total = (found.even[0] + found.even[1]) + (found.even[2] + found.even[3]);
+  if (simd::any(as<simd::I32x4>(largest >= kDoubledInfinity) | ~(simd::abs(total) < simd::kInfinity))) return false;
+  dots = found;
+  return true;
+}
 
 template <typename Element>
 void dot_rows_of(float* out, const float* vector, const Matrix& matrix, int rows, int depth) {
   const auto* data = static_cast<const Element*>(matrix.data);
-  for (int first = 0; first < rows; first += kRows) {
+  const int quarter = divide_up(rows, kRows);
+  const int whole = depth - depth % (2 * kLanes);
+  for (int first = 0; first < quarter; ++first) {
     std::array<const Element*, kRows> row;
-    unrolled<kRows>([&](int i) { row[i] = data + std::min(first + i, rows - 1) * matrix.row_stride; });
-    std::array<F32x4, kRows> even{};
-    std::array<F32x4, kRows> odd{};
-    const float* x = vector;
-    int left = depth;
-    for (; left >= 2 * kLanes; left -= 2 * kLanes, x += 2 * kLanes) {
-      const F32x4 low = simd::load(x);
-      const F32x4 high = simd::load(x + kLanes);
+    unrolled<kRows>([&](int i) { row[i] = data + std::min(first + i * quarter, rows - 1) * matrix.row_stride; });
+    Dots dots;
+    bool is_done = false;
+    if constexpr (std::same_as<Element, Float16>) is_done = add_finite_products(dots, vector, row, whole);
+    if (!is_done) add_products(dots, vector, row, whole);
+    auto& [even, odd] = dots;
+    for (int k = whole; k < depth; k += kLanes) {
       unrolled<kRows>([&](int i) {
-        even[i] = multiply_add(load_widened(row[i]), low, even[i]);
-        odd[i] = multiply_add(load_widened(row[i] + kLanes), high, odd[i]);
-        row[i] += 2 * kLanes;
+        dots.even[i] += simd::first_lanes(load_widened(row[i] + k) * simd::load(vector + k), depth - k);
       });
     }
-    for (; left > 0; left -= kLanes, x += kLanes) {
-      unrolled<kRows>([&](int i) {
-        even[i] += simd::first_lanes(load_widened(row[i]) * simd::load(x), left);
-        row[i] += kLanes;
-      });
-    }
-    unrolled<kRows>([&](int i) { even[i] += odd[i]; });
+    unrolled<kRows>([&](int i) { dots.even[i] += dots.odd[i]; });
     simd::transpose(even[0], even[1], even[2], even[3]);
-    simd::store(out + first, (even[0] + even[1]) + (even[2] + even[3]));
+    const F32x4 sums = (even[0] + even[1]) + (even[2] + even[3]);
+    unrolled<kRows>([&](int i) { out[first + i * quarter] = sums[i]; });
   }
 }
 
 template <int kCount, typename Element>
-[[gnu::always_inline]] inline void add_scaled_rows(float* out, const float* scales, const Element* rows,
+[[gnu::always_inline]] inline void add_scaled_rows(float* out, const float* scales, int apart, const Element* rows,
                                                    ptrdiff_t stride, int columns) {
   std::array<F32x4, kCount> scale;
-  unrolled<kCount>([&](int i) { scale[i] = simd::splat(scales[i]); });
+  unrolled<kCount>([&](int i) { scale[i] = simd::splat(scales[i * apart]); });
   for (; columns > 0; columns -= kLanes, out += kLanes, rows += kLanes) {
     F32x4 sum = simd::load(out);
-    unrolled<kCount>([&](int i) { sum = multiply_add(load_widened(rows + i * stride), scale[i], sum); });
+    unrolled<kCount>([&](int i) { sum = multiply_add(load_widened(rows + i * apart * stride), scale[i], sum); });
     simd::store(out, sum);
   }
 }
@@ -67,9 +115,11 @@ void combine_rows_of(float* out, const float* vector, const Matrix& matrix, int 
   const auto* data = static_cast<const Element*>(matrix.data);
   const ptrdiff_t stride = matrix.row_stride;
   for (int column = 0; column < columns; column += kLanes) simd::store(out + column, F32x4{});
-  int k = 0;
-  for (; k <= depth - kRows; k += kRows) add_scaled_rows<kRows>(out, vector + k, data + k * stride, stride, columns);
-  for (; k < depth; ++k) add_scaled_rows<1>(out, vector + k, data + k * stride, stride, columns);
+  const int quarter = depth / kRows;
+  for (int k = 0; k < quarter; ++k)
+    add_scaled_rows<kRows>(out, vector + k, quarter, data + k * stride, stride, columns);
+  for (int k = quarter * kRows; k < depth; ++k)
+    add_scaled_rows<1>(out, vector + k, 0, data + k * stride, stride, columns);
 }
 
 /// Float16, bfloat16 and float32, in the order of DType.

@@ -31,37 +31,41 @@ void pack_whole_panels(float* panels, const float* source, ptrdiff_t stride, int
 
 }  // namespace
 
-void pack_rows(float* target, ptrdiff_t stride, const Matrix& source, int rows, int columns) {
+void pack_rows(void* target, ptrdiff_t stride, const Matrix& source, int rows, int columns) {
   if (source.column_stride != 1 && source.transposed().has_float_rows()) {
-    transpose(target, stride, source.floats(), source.column_stride, columns, rows);
+    transpose(static_cast<float*>(target), stride, source.floats(), source.column_stride, columns, rows);
     return;
   }
-  const Converter convert = converter(DType::kFloat32, source.dtype);
+  const DType dtype = source.dtype == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
+  const Converter convert = converter(dtype, source.dtype);
   if (source.column_stride == 1 || columns >= rows) {
     for (int row = 0; row < rows; ++row) {
-      convert(target + row * stride, 1, source.from(row, 0).data, static_cast<int>(source.column_stride), columns);
+      convert(advance(target, dtype, row * stride), 1, source.from(row, 0).data, static_cast<int>(source.column_stride),
+              columns);
     }
     return;
   }
   for (int column = 0; column < columns; ++column) {
-    convert(target + column, static_cast<int>(stride), source.from(0, column).data, static_cast<int>(source.row_stride),
-            rows);
+    convert(advance(target, dtype, column), static_cast<int>(stride), source.from(0, column).data,
+            static_cast<int>(source.row_stride), rows);
   }
 }
 
 void pack_panels(float* panels, const Matrix& source, int depth, int columns) {
+  const int lanes = source.dtype == DType::kFloat64 ? 2 : 1;  // Of each element.
+  const int panel_columns = kPanelWidth / lanes;
   int column = 0;
-  if (source.has_float_rows()) {
-    pack_whole_panels(panels, source.floats(), source.row_stride, depth, columns / kPanelWidth);
-    column = columns - columns % kPanelWidth;
+  if (source.has_float_rows() || (lanes == 2 && source.column_stride == 1)) {
+    pack_whole_panels(panels, source.floats(), source.row_stride * lanes, depth, columns / panel_columns);
+    column = columns - columns % panel_columns;
   }
-  for (; column < columns; column += kPanelWidth) {
-    float* panel = panels + column * depth;
-    const int width = std::min(kPanelWidth, columns - column);
-    if (width < kPanelWidth) {
+  for (; column < columns; column += panel_columns) {
+    float* panel = panels + column * lanes * depth;
+    const int width = std::min(panel_columns, columns - column);
+    if (width < panel_columns) {
       for (int at = 0; at < depth * kPanelWidth; at += kLanes) simd::store(panel + at, F32x4{});
     }
-    pack_rows(panel, kPanelWidth, source.from(0, column), depth, width);
+    pack_rows(panel, panel_columns, source.from(0, column), depth, width);
   }
 }
 

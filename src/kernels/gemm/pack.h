@@ -7,9 +7,10 @@
 namespace fourlane::kernels {
 
 /// A panel is 8 columns of a matrix, stored depth by 8: the two vectors that a micro-kernel loads per step.
+/// In float64 it is 4 columns.
 inline constexpr int kPanelWidth = 8;
 
-/// Float32 or half elements, with any strides.
+/// Elements with any strides.
 struct Matrix {
   const void* data;
   DType dtype;
@@ -29,7 +30,7 @@ struct Matrix {
 /// Copies `depth` rows of `columns` values into consecutive panels, and pads the last one with zeros.
 void pack_panels(float* panels, const Matrix& source, int depth, int columns);
 
-/// Copies a matrix into float32 rows that are `stride` apart.
-void pack_rows(float* target, ptrdiff_t stride, const Matrix& source, int rows, int columns);
+/// Copies a matrix into rows that are `stride` apart. All but float64 become float32.
+void pack_rows(void* target, ptrdiff_t stride, const Matrix& source, int rows, int columns);
 
 }  // namespace fourlane::kernels

@@ -164,18 +164,23 @@ struct Q6_K : Block {
   static constexpr int kSize = 256;
   static constexpr int kScaleAt = 208;
   static constexpr bool kHasMultipliers = true;
+  static constexpr int kLift = 32;
   static constexpr int kPeriod = 4;
 
   [[nodiscard]] simd::F32x4 scale(int /*group*/) const { return lone_half(kScaleAt); }
   [[nodiscard]] simd::I32x4 multiplier(int group, int half) const {
     return simd::as<simd::I32x4>(byte(192, 2 * group + half) << 24) >> 24;
   }
-  /// Signed, because one `start` for the whole group could not cancel a zero under two multipliers.
-  [[nodiscard]] simd::U32x4 codes(int group, int quad) const {
+  [[nodiscard]] simd::U32x4 lifted_codes(int group, int quad) const {
     const simd::U32x4 low = nibbles(16 * (group & 4) + 32 * (group & 1), quad, (group & 2) != 0);
     const simd::U32x4 high = masked<0x30303030>(moved_to_bit_4(128 + 8 * (group & 4), quad, 2 * (group & 3)));
-    return simd::as<simd::U32x4>(simd::as<simd::U8x16>(low | high) -
-                                 simd::as<simd::U8x16>(simd::bit_pattern<0x20202020>()));
+    return low | high;
+  }
+
+  /// Signed, so that words can take their multipliers in.
+  [[nodiscard]] simd::U32x4 codes(int group, int quad) const {
+    return simd::as<simd::U32x4>(simd::as<simd::U8x16>(lifted_codes(group, quad)) -
+                                 simd::as<simd::U8x16>(simd::bit_pattern<0x01010101 * kLift>()));
   }
 };
 

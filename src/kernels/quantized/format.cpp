@@ -16,10 +16,6 @@ using simd::I16x8;
 using simd::I32x4;
 using simd::I8x16;
 
-// Eight byte dots of 4-bit codes with 8-bit activations are the most that a 16-bit lane can add up.
-template <typename B>
-constexpr Dot kDotOf = simd::kRelaxed && B::kBits <= 4 ? Dot::kBytes : Dot::kWords;
-
 template <typename B>
 void unpack(WeightGroup* groups, int stride, const uint8_t* strip, int blocks) {
   B block{};
@@ -53,7 +49,7 @@ template <typename B>
   constexpr int kHalf = kQuads / 2;
   WordSums first;
   WordSums second;
-  if constexpr (B::kZero != 0) first.odd = broadcast<I32x4>(&values.start);
+  if constexpr (B::kZero != 0) first.odd = broadcast<I32x4>(values.starts);
   simd::unrolled<kHalf>([&](int quad) {
     first.add(block.codes(group, quad), values.words + 2 * quad);
     (B::kHasMultipliers ? second : first).add(block.codes(group, quad + kHalf), values.words + 2 * (quad + kHalf));
@@ -65,18 +61,58 @@ template <typename B>
   }
 }
 
+// Eight byte dots of 4-bit codes with 8-bit activations are the most that a 16-bit lane can add up.
 template <typename B>
-[[gnu::always_inline]] inline I32x4 dot_bytes(B block, int group, const ActivationGroup& values) {
-  auto sum = broadcast<I16x8>(&values.start);
+[[gnu::always_inline]] inline I32x4 dot_in_pairs(B block, int group, const ActivationGroup& values) {
+  auto sum = broadcast<I16x8>(values.starts);
   simd::unrolled<kQuads>([&](int quad) {
     sum += simd::dot_pairs(broadcast<I8x16>(&values.words[quad]), as<I8x16>(block.codes(group, quad)));
   });
   return simd::add_pairs(sum);
 }
 
-// One strip at a time: the weights are then a single forward stream, which is what bounds decoding.
+// Two chains, since each dot-add waits for the one before.
 template <typename B>
-void multiply_row(float* sums, const ActivationGroup* row, const uint8_t* strips, int count, int blocks) {
+[[gnu::always_inline]] inline I32x4 dot_in_fours(B block, int group, const ActivationGroup& values, simd::U8x16 lift) {
+  constexpr int kHalf = kQuads / 2;
+  const auto add = [&](I32x4 sum, int quad) {
+    simd::U32x4 codes;
+    if constexpr (B::kHasMultipliers) {
+      codes = block.lifted_codes(group, quad);
+    } else {
+      codes = block.codes(group, quad);
+      if constexpr (B::kBits == 8) codes = as<simd::U32x4>(as<simd::U8x16>(codes) + lift);
+    }
+    return simd::dot_add(broadcast<I8x16>(&values.words[quad]), as<I8x16>(codes), sum);
+  };
+  auto first = broadcast<I32x4>(&values.starts[0]);
+  auto second = B::kHasMultipliers ? broadcast<I32x4>(&values.starts[1]) : I32x4{};
+  simd::unrolled<kHalf>([&](int quad) {
+    first = add(first, quad);
+    second = add(second, quad + kHalf);
+  });
+  if constexpr (B::kHasMultipliers) {
+    return first * block.multiplier(group, 0) + second * block.multiplier(group, 1);
+  } else {
+    return first + second;
+  }
+}
+
+template <Dot kDot, typename B>
+[[gnu::always_inline]] inline I32x4 dot_group(B block, int group, const ActivationGroup& values, simd::U8x16 lift) {
+  if constexpr (kDot == Dot::kWords) {
+    return dot_words(block, group, values);
+  } else if constexpr (kDot == Dot::kPairs) {
+    return dot_in_pairs(block, group, values);
+  } else {
+    return dot_in_fours(block, group, values, lift);
+  }
+}
+
+// One strip at a time: the weights are then a single forward stream, which is what bounds decoding.
+template <typename B, Dot kDot>
+void multiply_row(float* sums, const ActivationGroup* row, const uint8_t* strips, int count, int blocks, int lift) {
+  const simd::U8x16 lifts = simd::U8x16{} + static_cast<uint8_t>(lift);
   constexpr int kGroups = B::kSize / kGroupSize;
   const ActivationGroup* const end = row + blocks * kGroups;
   B block{};
@@ -87,8 +123,8 @@ void multiply_row(float* sums, const ActivationGroup* row, const uint8_t* strips
         simd::unrolled<B::kPeriod>([&](int next) {
           const int group = first + next;
           const F32x4 scale = block.scale(group) * simd::splat(values[next].scale);
-          const I32x4 dot =
-              kDotOf<B> == Dot::kBytes ? dot_bytes(block, group, values[next]) : dot_words(block, group, values[next]);
+          const I32x4 dot = dot_group<kDot>(block, group, values[next], lifts);
+
           total = simd::multiply_add(simd::to_float(dot), scale, total);
           if constexpr (B::kHasMinimum) {
             total = simd::multiply_add(block.minimum(group), simd::splat(values[next].sum), total);
@@ -100,10 +136,32 @@ void multiply_row(float* sums, const ActivationGroup* row, const uint8_t* strips
   }
 }
 
+template <typename B, Dot kDot>
+constexpr Kernels kernels_of(int lift = 0) {
+  return {kDot, multiply_row<B, kDot>, add_tile<kDot>, lift};
+}
+
+template <typename B>
+Kernels kernels_for([[maybe_unused]] simd::ByteDot dot) {
+  using enum simd::ByteDot;
+  if constexpr (simd::kHasByteDot) {
+    if constexpr (B::kBits == 8) {
+      if (dot == kUnsigned || dot == kSigned) return kernels_of<B, Dot::kFours>(dot == kUnsigned ? 128 : 0);
+    } else if (simd::kRelaxed || dot != kAbsent) {
+      // These codes stay within the 7 bits that every engine takes.
+      if constexpr (B::kBits <= 4) {
+        if (dot == kSevenBits) return kernels_of<B, Dot::kPairs>();
+      }
+      return kernels_of<B, Dot::kFours>(B::kHasMultipliers ? Q6_K::kLift : 0);
+    }
+  }
+  return kernels_of<B, Dot::kWords>();
+}
+
 template <typename B>
 constexpr Format describe(const char* name, decltype(Format::encode) encode = nullptr) {
-  return {name,      B::kSize,  B::kBytes,       B::kScaleAt,         B::kZero, B::kHasMinimum, B::kHasMultipliers,
-          kDotOf<B>, unpack<B>, multiply_row<B>, add_tile<kDotOf<B>>, encode};
+  return {name,           B::kSize,           B::kBytes, B::kScaleAt,    B::kZero,
+          B::kHasMinimum, B::kHasMultipliers, unpack<B>, kernels_for<B>, encode};
 }
 
 constexpr auto kFormats = [] {

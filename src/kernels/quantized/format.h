@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "simd/byte_dot.h"
 #include "simd/integer.h"
 
 // A quantized matrix is held in strips of four rows. A strip has GGUF's bytes for those rows, interleaved 32 bits at
@@ -21,14 +22,20 @@ enum class QuantizedFormat : uint8_t { kQ8_0, kQ4_0, kTernary, kQ4_1, kQ5_0, kQ5
 /// How codes meet activations.
 enum class Dot : uint8_t {
   kWords,  ///< As 16-bit integers. Activations keep 13 bits.
-  kBytes,  ///< As bytes, twice as many at a time, for codes of 4 bits or fewer in the relaxed build.
+  kPairs,  ///< As bytes that sum in 16-bit lanes, for codes of 4 bits or fewer where the dot-add is no single
+           ///< instruction.
+  kFours,  ///< As bytes, by the dot-add.
+
 };
 
 /// One group of an activation row, rounded to integers.
 struct ActivationGroup {
-  /// kBytes: a word per quad. kWords: two, with the quad's even values and then its odd ones.
+  /// As bytes, a word per quad. For kWords, two, with the quad's even values and then its odd ones.
   int32_t words[2 * kQuads];
-  int32_t start;  ///< What a sum of codes times values starts from, so that the format's zero cancels.
+  /// What a sum of codes times values starts from, so that the codes' zero cancels. Under multipliers, bytes have a
+  /// sum for each half of the group.
+  int32_t starts[2];
+
   float scale;
   float sum;  ///< Of the rounded activations.
 };
@@ -41,6 +48,18 @@ struct WeightGroup {
   simd::I32x4 multipliers[2];  ///< For the first 16 weights and the last.
 };
 
+/// The kernels of a format for one Dot.
+struct Kernels {
+  Dot dot;
+  /// Multiplies one activation row by `count` consecutive strips, and stores four sums for each.
+  void (*multiply_row)(float* sums, const ActivationGroup* row, const uint8_t* strips, int count, int blocks, int lift);
+  /// The kernel of tile.h.
+  void (*add_tile)(float* sums, int stride, const ActivationGroup* values, const WeightGroup* weights, int groups,
+                   int first_step, int steps);
+  /// Added to signed codes, where the dot-add takes them as unsigned.
+  int lift = 0;
+};
+
 struct Format {
   const char* name;
   int block_size;   ///< In weights.
@@ -49,14 +68,11 @@ struct Format {
   int zero;
   bool has_minimum;
   bool has_multipliers;
-  Dot dot;
   /// Unpacks `blocks` blocks of a strip to every `stride`-th element of `groups`.
   void (*unpack)(WeightGroup* groups, int stride, const uint8_t* strip, int blocks);
-  /// Multiplies one activation row by `count` consecutive strips, and stores four sums for each.
-  void (*multiply_row)(float* sums, const ActivationGroup* row, const uint8_t* strips, int count, int blocks);
-  /// The kernel of tile.h for its `dot`.
-  void (*add_tile)(float* sums, int stride, const ActivationGroup* values, const WeightGroup* weights, int groups,
-                   int steps);
+  /// The fastest kernels that are exact under this dot-add.
+  Kernels (*kernels_for)(simd::ByteDot dot);
+
   /// Writes a block in GGUF's layout, or returns false if it cannot hold the weights. Null if the format is only read.
   bool (*encode)(uint8_t* block, const float* weights);
 };

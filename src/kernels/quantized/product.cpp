@@ -42,6 +42,23 @@ void widen_to_words(WeightGroup* group, int count, bool has_multipliers) {
   }
 }
 
+void lift_codes(WeightGroup* group, int count, int lift) {
+  const simd::U8x16 lifts = simd::U8x16{} + static_cast<uint8_t>(lift);
+  for (; count > 0; --count, ++group) {
+    simd::unrolled<kQuads>(
+        [&](int quad) { group->codes[quad] = as<I8x16>(as<simd::U8x16>(group->codes[quad]) + lifts); });
+  }
+}
+
+// Bytes have no room for a multiplier, so each half of a group gets a scale of its own. `minimum` is free to keep the
+// group's meanwhile.
+void scale_for_half(WeightGroup* group, int count, int half) {
+  for (; count > 0; --count, ++group) {
+    if (half == 0) group->minimum = group->scale;
+    group->scale = group->minimum * simd::to_float(group->multipliers[half]);
+  }
+}
+
 // Starts a tile's sums from what the weights' minimums contribute, over `groups` groups or none.
 void start_tile(float* sums, int stride, const ActivationGroup* values, const WeightGroup* weights, int groups) {
   F32x4 totals[kTileRows][kTileStrips]{};
@@ -60,6 +77,7 @@ void start_tile(float* sums, int stride, const ActivationGroup* values, const We
 struct Pass {
   const Output& output;
   const Strips& weights;
+  const Kernels& kernels;
   ActivationGroup* values;
   int first_row;
   int rows;
@@ -79,11 +97,18 @@ struct Pass {
     for (int i = 0; i < kTileStrips; ++i) {
       format.unpack(unpacked + i, kTileStrips, weights.strip(std::min(strip + i, last_strip)), weights.blocks);
     }
-    const int steps = format.dot == Dot::kBytes ? kQuads : 2 * kQuads;
-    if (format.dot == Dot::kWords) widen_to_words(unpacked, groups * kTileStrips, format.has_multipliers);
-    for (int row = 0; row < tiled_rows(); row += kTileRows, sums += kTileRows * stride) {
-      start_tile(sums, stride, values_of(row), unpacked, format.has_minimum ? groups : 0);
-      format.add_tile(sums, stride, values_of(row), unpacked, groups, steps);
+    const bool in_bytes = simd::kHasByteDot && kernels.dot != Dot::kWords;
+    if (!in_bytes) widen_to_words(unpacked, groups * kTileStrips, format.has_multipliers);
+    if (in_bytes && kernels.lift != 0) lift_codes(unpacked, groups * kTileStrips, kernels.lift);
+    const int parts = in_bytes && format.has_multipliers ? 2 : 1;
+    const int steps = steps_of(kernels.dot) / parts;
+    for (int part = 0; part < parts; ++part) {
+      if (parts > 1) scale_for_half(unpacked, groups * kTileStrips, part);
+      for (int row = 0; row < tiled_rows(); row += kTileRows) {
+        float* const tile = sums + row * stride;
+        if (part == 0) start_tile(tile, stride, values_of(row), unpacked, format.has_minimum ? groups : 0);
+        kernels.add_tile(tile, stride, values_of(row), unpacked, groups, part * steps, steps);
+      }
     }
   }
 
@@ -97,8 +122,8 @@ struct Pass {
         multiply_tiles(sums + column, stride, (begin + column) / kStripRows, unpacked);
       }
       for (int row = tiled_rows(); row < rows; ++row) {
-        weights.format->multiply_row(sums + row * stride, values_of(row), weights.strip(begin / kStripRows),
-                                     divide_up(columns, kStripRows), weights.blocks);
+        kernels.multiply_row(sums + row * stride, values_of(row), weights.strip(begin / kStripRows),
+                             divide_up(columns, kStripRows), weights.blocks, kernels.lift);
       }
       finish(output, {first_row, begin, rows, columns}, sums, stride);
     }
@@ -109,16 +134,17 @@ struct Pass {
 
 void multiply(const Output& output, const float* input, int rows, const Strips& weights) {
   const int64_t groups = weights.groups();
+  const Kernels kernels = weights.format->kernels_for(simd::byte_dot());
   const Buffer<ActivationGroup> values(std::min(rows, kPassRows) * groups);
   const int64_t unpacked_count = rows < kTileRows ? 0 : groups * kTileStrips;
   const Buffer<WeightGroup> unpacked(unpacked_count * thread_count());
   for (int first = 0, count = 0; first < rows; first += count) {
     count = std::min(kPassRows, rows - first);
-    const Pass pass{output, weights, values.data(), first, count};
+    const Pass pass{output, weights, kernels, values.data(), first, count};
     parallel_for(count, weights.columns, [&](int begin, int end, int /*worker*/) {
       for (int row = begin; row < end; ++row) {
         const float* source = input + static_cast<size_t>(first + row) * weights.columns;
-        round_activations(pass.values_of(row), row < pass.tiled_rows() ? kTileRows : 1, source, weights);
+        round_activations(pass.values_of(row), row < pass.tiled_rows() ? kTileRows : 1, source, weights, kernels);
       }
     });
     constexpr int kCyclesPerGroup = 20;

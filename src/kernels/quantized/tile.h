@@ -11,23 +11,30 @@ inline constexpr int kTileRows = 4;
 inline constexpr int kTileStrips = 2;
 inline constexpr int kTileColumns = kTileStrips * kStripRows;
 
-/// Adds a tile's products to `sums`. The float sums live in memory, to leave the registers to the integer ones.
-/// `steps` is always kSteps. Were the compiler to know, each broadcast would get an offset of its own, which costs
-/// V8 an instruction.
+/// The steps of a group: a vector of codes each.
+constexpr int steps_of(Dot dot) { return dot == Dot::kWords ? 2 * kQuads : kQuads; }
+
+/// Adds a tile's products to `sums`, for `steps` steps of each group from `first_step` on: all, or a half of them.
+/// The float sums live in memory, to leave the registers to the integer ones.
 template <Dot kDot>
 void add_tile(float* sums, int stride, const ActivationGroup* values, const WeightGroup* weights, int groups,
-              int steps) {
-  using Operand = std::conditional_t<kDot == Dot::kBytes, simd::I8x16, simd::I16x8>;
-  using Sum = std::conditional_t<kDot == Dot::kBytes, simd::I16x8, simd::I32x4>;
-  constexpr int kSteps = kDot == Dot::kBytes ? kQuads : 2 * kQuads;
-  const size_t word_bytes = sizeof(int32_t) * steps / kSteps;
+              int first_step, int steps) {
+  using Operand = std::conditional_t<kDot == Dot::kWords, simd::I16x8, simd::I8x16>;
+  using Sum = std::conditional_t<kDot == Dot::kPairs, simd::I16x8, simd::I32x4>;
+  constexpr int kSteps = steps_of(kDot);
+  const int half = first_step > 0 ? 1 : 0;
+  // Were the compiler to know that this is 4, each broadcast would get an offset of its own, which costs V8 an
+  // instruction.
+  const size_t word_bytes = simd::bit_pattern<sizeof(int32_t)>()[0];
+
   for (; groups > 0; --groups, values += kTileRows, weights += kTileStrips) {
     Sum dots[kTileRows][kTileStrips];
     simd::unrolled<kTileRows>([&](int row) {
-      simd::unrolled<kTileStrips>([&](int strip) { dots[row][strip] = simd::broadcast<Sum>(&values[row].start); });
+      simd::unrolled<kTileStrips>(
+          [&](int strip) { dots[row][strip] = simd::broadcast<Sum>(&values[row].starts[half]); });
     });
-    const auto* words = reinterpret_cast<const char*>(values->words);
-    const auto* codes = reinterpret_cast<const char*>(weights->codes);
+    const auto* words = reinterpret_cast<const char*>(values->words + first_step);
+    const auto* codes = reinterpret_cast<const char*>(weights->codes + first_step);
     const char* const end = words + steps * sizeof(int32_t);
     // As in the dense tile, an exit after each step keeps the compiler from regrouping them.
 #pragma GCC unroll 16
@@ -35,8 +42,12 @@ void add_tile(float* sums, int stride, const ActivationGroup* values, const Weig
       simd::unrolled<kTileRows>([&](int row) {
         const auto value = simd::broadcast<Operand>(words + row * sizeof(ActivationGroup));
         simd::unrolled<kTileStrips>([&](int strip) {
-          dots[row][strip] +=
-              simd::dot_pairs(value, simd::load<Operand>(codes + strip * sizeof(WeightGroup) + step * sizeof(Operand)));
+          const auto code = simd::load<Operand>(codes + strip * sizeof(WeightGroup) + step * sizeof(Operand));
+          if constexpr (kDot == Dot::kFours) {
+            dots[row][strip] = simd::dot_add(value, code, dots[row][strip]);
+          } else {
+            dots[row][strip] += simd::dot_pairs(value, code);
+          }
         });
       });
       words += word_bytes;
@@ -48,7 +59,7 @@ void add_tile(float* sums, int stride, const ActivationGroup* values, const Weig
       simd::unrolled<kTileStrips>([&](int strip) {
         float* const sum = sums + row * stride + strip * kStripRows;
         simd::I32x4 dot;
-        if constexpr (kDot == Dot::kBytes) {
+        if constexpr (kDot == Dot::kPairs) {
           dot = simd::add_pairs(dots[row][strip]);
         } else {
           dot = dots[row][strip];

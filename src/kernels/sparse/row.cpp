@@ -46,11 +46,15 @@ void dot_blocks(float* sums, const float* input, const BlockRows& weights, int b
 }
 
 void dot_elements(float* sums, const float* input, const BlockRows& weights, int row, int /*inner*/) {
-  float total = 0;
-  for (const Entry *entry = weights.begin(row), *end = weights.end(row); entry != end; ++entry) {
-    total += weights.values[entry->slot] * input[entry->column];
-  }
-  *sums = total;
+  // Four chains, since each addition waits for the one before.
+  const float* const values = weights.values;
+  const auto term = [&](const Entry& entry) { return values[entry.slot] * input[entry.column]; };
+  const Entry* entry = weights.begin(row);
+  const Entry* const end = weights.end(row);
+  float totals[kLanes]{};
+  for (; end - entry >= kLanes; entry += kLanes) simd::unrolled<kLanes>([&](int i) { totals[i] += term(entry[i]); });
+  for (; entry != end; ++entry) totals[0] += term(*entry);
+  *sums = (totals[0] + totals[1]) + (totals[2] + totals[3]);
 }
 
 // Adds inputs @ block to `target`, for the columns from `column` on that fill a V. Returns where they end.

@@ -1,22 +1,15 @@
 #include "ops/products/products.h"
 
 #include "core/graph.h"
+#include "kernels/gemm/doubles.h"
 #include "kernels/gemm/gemm.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/products/matrices.h"
 #include "ops/tensors/copy.h"
 #include "ops/tensors/views.h"
 
 namespace fourlane::ops {
 namespace {
-
-/// Where each matrix of `input` starts, once its batch axes are broadcast to `batch`.
-Layout batch_layout(const Tensor& input, const Shape& batch) {
-  return input.layout().leading(input.rank() - 2).broadcast_to(batch);
-}
-
-kernels::Matrix matrix_at(const Tensor& input, int offset) {
-  return {advance(input.storage()->data(), input.dtype(), offset), input.dtype(), input.stride(-2), input.stride(-1)};
-}
 
 /// Float32 or half operands that are not empty, into `output` and the batches that follow it.
 void multiply_floats(Tensor a, Tensor b, const Shape& batch, const kernels::Output& output) {
@@ -48,13 +41,27 @@ Tensor multiply(const Tensor& a, const Tensor& b, const Shape& batch, DType dtyp
     multiply_floats(a, b, batch, {output.data<float>(), b.dim(-1)});
     return to(output, dtype);
   }
-  const std::array<Tensor, 3> parts{output, contiguous_as(a, wide), contiguous_as(b, wide)};
-  for (int index = 0; index < element_count(batch); ++index) {
-    const auto matrix = [&](size_t part) {
-      return parts[part].strided().at(batch_layout(parts[part], batch).offset_of(index));
-    };
-    kernels::gemm_scalar(matrix(0), matrix(1), matrix(2), wide, a.dim(-2), b.dim(-1), a.dim(-1));
+  const kernels::ProductSize size{element_count(batch), a.dim(-2), b.dim(-1), a.dim(-1)};
+  const Tensor left = is_float(wide) ? a : contiguous_as(a, wide);
+  const Tensor right = is_float(wide) ? b : contiguous_as(b, wide);
+  const Layout a_batches = batch_layout(left, batch);
+  const Layout b_batches = batch_layout(right, batch);
+  const auto product_at = [&](int index) {
+    return kernels::DoubleProduct{matrix_at(left, a_batches.offset_of(index)),
+                                  matrix_at(right, b_batches.offset_of(index)),
+                                  output.data<double>() + ptrdiff_t{index} * size.rows * size.columns, size.columns};
+  };
+  if (is_float(wide)) {
+    kernels::gemm_doubles(size, product_at);
+    return output;
   }
+  for (int index = 0; index < size.batches; ++index) {
+    kernels::gemm_int64(output.data<uint64_t>() + ptrdiff_t{index} * size.rows * size.columns,
+                        static_cast<const uint64_t*>(left.strided().at(a_batches.offset_of(index))),
+                        static_cast<const uint64_t*>(right.strided().at(b_batches.offset_of(index))), size.rows,
+                        size.columns, size.depth);
+  }
+
   return to(output, dtype);
 }
 
@@ -130,22 +137,9 @@ Tensor plus_optional(const Tensor& input, const Tensor& other) { return other.de
 Tensor activated(const Tensor& input, Activation activation) { return activation ? apply(*activation, input) : input; }
 
 Tensor matmul(const Tensor& a, const Tensor& b) {
-  if (a.rank() == 0 || b.rank() == 0) fail(ErrorKind::kShape, "needs rank 1 or more: {} and {}", a.shape(), b.shape());
-  if (a.dim(-1) != b.dim(b.rank() > 1 ? -2 : 0)) {
-    fail(ErrorKind::kShape, "inner dimensions differ: {} and {}", a.shape(), b.shape());
-  }
+  require_multipliable(a, b);
   const DType dtype = product_dtype(a, b);
-  Tensor left = a.rank() == 1 ? unsqueeze(a, 0) : widened(a);
-  const Tensor right = b.rank() == 1 ? unsqueeze(b, 1) : widened(b);
-  Shape batch = broadcast_shapes(left.shape().slice(0, left.rank() - 2), right.shape().slice(0, right.rank() - 2));
-  Shape shape = batch;
-  if (a.rank() > 1) shape.push_back(a.dim(-2));
-  if (b.rank() > 1) shape.push_back(b.dim(-1));
-  if (right.rank() == 2 && left.rank() > 2 && left.size() > 0 && left.is_contiguous()) {
-    // One tall product is faster than many short ones.
-    left = reshape(left, {-1, left.dim(-1)});
-    batch = {};
-  }
+  const auto [left, right, batch, shape] = as_matrices(a, b, true);
   return reshape(record(saved::Matmul{}, multiply(left, right, batch, dtype), {left, right}), shape);
 }
 
