@@ -24,6 +24,7 @@ export type {
   UniqueForms,
   UniqueOptions,
 } from './functional/order-statistics.js';
+export type { DistanceOptions, ZeroPoints } from './functional/products.js';
 export type { Ranked } from './functional/ranked.js';
 export type { CastOption, ReduceOptions, VarianceOptions } from './functional/reductions.js';
 export type {

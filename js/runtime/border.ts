@@ -131,6 +131,8 @@ export const QuantizedFormat = enumerators('QuantizedFormat', [
   'q6_k',
 ]);
 
+export const ComputeMode = enumerators('ComputeMode', ['byRows', 'byProduct', 'byDifferences']);
+
 export const IndexKind = enumerators('IndexKind', ['integer', 'range', 'ellipsis', 'newAxis', 'tensor']);
 
 export const Interpolation = enumerators('Interpolation', ['nearest', 'bilinear', 'bicubic', 'linear']);
@@ -138,6 +140,8 @@ export const Interpolation = enumerators('Interpolation', ['nearest', 'bilinear'
 export const PadMode = enumerators('PadMode', ['constant', 'reflect', 'replicate', 'circular']);
 
 export const Reduction = enumerators('Reduction', ['none', 'mean', 'sum']);
+
+export const ByteDot = enumerators('ByteDot', ['absent', 'sevenBits', 'unsigned', 'signed']);
 
 export interface Bindings {
   adamStep: Binding<
@@ -158,6 +162,10 @@ export interface Bindings {
     number
   >;
   adaptiveAvgPool2d: Binding<[Passed<'Tensor'> | undefined, List<number>], Code<'Tensor'>>;
+  addProduct: Binding<
+    [number, number, number, number, number, number, number, number, number, number, number, number],
+    number
+  >;
   addToLeaves: Binding<[Passed<'Traversal'>], number>;
   addressOf: Binding<[Passed<'Tensor'> | undefined], number>;
   advanceTraversal: Binding<[Passed<'Traversal'>], number>;
@@ -214,9 +222,13 @@ export interface Bindings {
     Code<'Tensor'>
   >;
   boolean: Binding<[boolean], Code<'Tensor'>>;
+  byteDot: Binding<[], Code<'ByteDot'>>;
   bytesInUse: Binding<[], number>;
   cat: Binding<[List<Passed<'Tensor'>>, number], Code<'Tensor'>>;
-  cdist: Binding<[Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined, number], Code<'Tensor'>>;
+  cdist: Binding<
+    [Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined, number, Passed<'ComputeMode'>],
+    Code<'Tensor'>
+  >;
   checkStep: Binding<[Passed<'Tensor'> | undefined], number>;
   chunk: Binding<[Passed<'Tensor'> | undefined, number, number], Code<'Tensors'>>;
   clone: Binding<[Passed<'Tensor'> | undefined], Code<'Tensor'>>;
@@ -335,6 +347,15 @@ export interface Bindings {
   logsumexp: Binding<[Passed<'Tensor'> | undefined, List<number>, boolean], Code<'Tensor'>>;
   maskedSelect: Binding<[Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined], Code<'Tensor'>>;
   matmul: Binding<[Passed<'Tensor'> | undefined, Passed<'Tensor'> | undefined], Code<'Tensor'>>;
+  matmulInteger: Binding<
+    [
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+      Passed<'Tensor'> | undefined,
+    ],
+    Code<'Tensor'>
+  >;
   maxPool2d: Binding<
     [Passed<'Tensor'> | undefined, List<number>, List<number>, List<number>, List<number>, boolean],
     Code<'Tensor'>

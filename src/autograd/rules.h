@@ -45,6 +45,7 @@ void pass_back(const saved::Rope& op, const Step& step);
 
 // These have files of their own.
 void pass_back(const saved::Apply& op, const Step& step);
+void pass_back(const saved::Cdist& op, const Step& step);
 void pass_back(const saved::Conv2d& op, const Step& step);
 void pass_back(const saved::Attention& op, const Step& step);
 

@@ -82,6 +82,9 @@ struct Softmax { static constexpr Saves kSaves = Saves::kOutput; };
 /// (x), along the last axis.
 struct LogSoftmax { static constexpr Saves kSaves = Saves::kOutput; };
 
+/// (a [..., P, size], b [..., R, size])
+struct Cdist { static constexpr Saves kSaves = Saves::kAll; double p; bool by_product; };
+
 /// (a, b), both of rank 2 or more.
 struct Matmul { static constexpr Saves kSaves = Saves::kInputs; };
 /// (x [rows, in], weight [out, in], bias?, residual?)
@@ -109,11 +112,11 @@ struct Rope { static constexpr Saves kSaves = Saves::kInputs; bool interleaved; 
 }  // namespace saved
 
 /// Each of these needs its `pass_back` in autograd/rules.h, or the traversal does not compile.
-using SavedOp =
-    std::variant<saved::Leaf, saved::Freed, saved::Constant, saved::Custom, saved::Checkpoint, saved::Region,
-                 saved::AddToRegion, saved::Identity, saved::Reshape, saved::Permute, saved::Slice, saved::Diagonal,
-                 saved::Cat, saved::Take, saved::Put, saved::Resample, saved::Apply, saved::Sum, saved::Prod,
-                 saved::Extreme, saved::Cumsum, saved::Cumprod, saved::Softmax, saved::LogSoftmax, saved::Matmul,
-                 saved::Linear, saved::OpaqueLinear, saved::Conv2d, saved::Attention, saved::LayerNorm, saved::Rope>;
+using SavedOp = std::variant<saved::Leaf, saved::Freed, saved::Constant, saved::Custom, saved::Checkpoint,
+                             saved::Region, saved::AddToRegion, saved::Identity, saved::Reshape, saved::Permute,
+                             saved::Slice, saved::Diagonal, saved::Cat, saved::Take, saved::Put, saved::Resample,
+                             saved::Apply, saved::Sum, saved::Prod, saved::Extreme, saved::Cumsum, saved::Cumprod,
+                             saved::Softmax, saved::LogSoftmax, saved::Cdist, saved::Matmul, saved::Linear,
+                             saved::OpaqueLinear, saved::Conv2d, saved::Attention, saved::LayerNorm, saved::Rope>;
 
 }  // namespace fourlane

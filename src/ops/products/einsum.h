@@ -7,7 +7,7 @@
 
 namespace fourlane::ops {
 
-/// Contracts the operands from left to right, by the equation in `text`.
+/// Contracts the operands by the equation in `text`, two at a time, in an order that keeps the parts small.
 Tensor einsum(std::span<const char> text, std::span<const TensorRef> operands);
 
 Tensor outer(const Tensor& a, const Tensor& b);

@@ -1,11 +1,13 @@
 #include "ops/reductions/reduce.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdlib>
 
 #include "core/graph.h"
 #include "kernels/reduce.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/reductions/fold.h"
 #include "ops/tensors/copy.h"
 #include "ops/tensors/views.h"
 
@@ -13,45 +15,6 @@ namespace fourlane::ops {
 namespace {
 
 using kernels::Reduction;
-
-/// The axes, from the longest stride to the shortest.
-Dims memory_order(const Layout& layout) {
-  Dims order;
-  for (int axis = 0; axis < layout.rank(); ++axis) {
-    int place = order.size();
-    while (place > 0 && std::abs(layout.strides[order[place - 1]]) < std::abs(layout.strides[axis])) --place;
-    order.insert(place, axis);
-  }
-  return order;
-}
-
-/// Folds `axes` of a tensor that is not empty, and keeps them with size 1. The result has the accumulator's dtype.
-Tensor fold(Reduction reduction, const Tensor& input, AxisSet axes) {
-  const NoGrad no_grad;
-  // A transposed tensor is folded as it lies in memory.
-  Dims order = memory_order(input.layout());
-  if (!input.layout().permuted(order).is_contiguous()) order = Dims::iota(input.rank());
-  const DType dtype = is_half(input.dtype()) ? DType::kFloat32 : input.dtype();
-  Tensor values = contiguous_as(input.view(input.layout().permuted(order)), dtype);
-
-  // Each run of neighbouring axes is one pass, innermost first.
-  Shape shape = values.shape();
-  for (int end = shape.size(); end > 0; --end) {
-    const int inner = element_count(shape.slice(end, shape.size()));
-    int length = 1;
-    for (; end > 0 && (axes.contains(order[end - 1]) || shape[end - 1] == 1); --end)
-      length *= std::exchange(shape[end - 1], 1);
-    if (length == 1) continue;
-    Tensor folded = Tensor::empty(shape, kernels::accumulator_of(dtype));
-    kernels::reduce(reduction, folded.data(), values.data(), values.dtype(), {folded.size() / inner, length, inner});
-    values = std::move(folded);
-  }
-
-  Dims inverse = order;
-  for (int axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = axis;
-  const Tensor result = values.view(values.layout().permuted(inverse));
-  return values.storage().get() == input.storage().get() ? clone(result) : contiguous(result);
-}
 
 Tensor reduce(Reduction reduction, const Tensor& input, const Dims& dims, bool keepdim, DType dtype) {
   const AxisSet axes = AxisSet::of(dims, input.rank());
@@ -71,11 +34,21 @@ Tensor reduce(Reduction reduction, const Tensor& input, const Dims& dims, bool k
   return keepdim ? output : reshape(output, axes.reduce(input.shape(), false));
 }
 
+/// `reduce` of `input` as `cast`, which is not held whole unless a gradient needs its node.
+Tensor reduce_cast(Reduction reduction, const Tensor& input, DType cast, const Dims& dims, bool keepdim, DType dtype) {
+  if (input.dtype() == cast || input.size() == 0 || (is_recording({input}) && is_float(cast))) {
+    return reduce(reduction, to(input, cast), dims, keepdim, dtype);
+  }
+  return to(
+      reduce_term(reduction, {input}, dims, keepdim, [&](auto operands) { return to(operands[0].detached(), cast); }),
+      dtype);
+}
+
 Tensor accumulate(Reduction reduction, const Tensor& input, const Dims& dims, bool keepdim,
                   std::optional<DType> dtype) {
   if (dtype && is_packed(*dtype)) fail(ErrorKind::kDType, "the result cannot be {}", *dtype);
   const DType result = dtype.value_or(is_float(input.dtype()) ? input.dtype() : DType::kInt64);
-  return reduce(reduction, dtype ? to(input, *dtype) : input, dims, keepdim, result);
+  return reduce_cast(reduction, input, dtype.value_or(input.dtype()), dims, keepdim, result);
 }
 
 Tensor extreme(Reduction reduction, const Tensor& input, const Dims& dims, bool keepdim) {
@@ -83,12 +56,26 @@ Tensor extreme(Reduction reduction, const Tensor& input, const Dims& dims, bool 
 }
 
 Tensor test_truth(Reduction reduction, const Tensor& input, const Dims& dims, bool keepdim) {
-  const Tensor result = reduce(reduction, to(input.detached(), DType::kBool), dims, keepdim, DType::kBool);
+  const Tensor result = reduce_cast(reduction, input, DType::kBool, dims, keepdim, DType::kBool);
   // PyTorch keeps uint8 here, from the days before it had bool.
   return input.dtype() == DType::kUint8 ? to(result, DType::kUint8) : result;
 }
 
 }  // namespace
+
+Tensor reduce_term(Reduction reduction, std::initializer_list<TensorRef> operands, const Dims& dims, bool keepdim,
+                   Term term) {
+  Shape shape;
+  for (const Tensor& operand : operands) shape = broadcast_shapes(shape, operand.shape());
+  if (is_recording(operands) || std::ranges::count(shape, 0) > 0) {
+    std::array<Tensor, kMostTermOperands> whole;
+    std::ranges::copy(operands, whole.begin());
+    const Tensor terms = expand(term(std::span(whole).first(operands.size())), shape);
+    return reduce(reduction, terms, dims, keepdim, kernels::accumulator_of(terms.dtype()));
+  }
+  const AxisSet axes = AxisSet::of(dims, shape.size());
+  return reshape(fold_term(reduction, operands, shape, axes, term), axes.reduce(shape, keepdim));
+}
 
 Tensor sum(const Tensor& input, const Dims& dims, bool keepdim, std::optional<DType> dtype) {
   return accumulate(Reduction::kSum, input, dims, keepdim, dtype);
@@ -101,7 +88,7 @@ Tensor prod(const Tensor& input, const Dims& dims, bool keepdim, std::optional<D
 Tensor mean(const Tensor& input, const Dims& dims, bool keepdim, std::optional<DType> dtype) {
   const DType result = dtype.value_or(input.dtype());
   if (!is_float(result)) fail(ErrorKind::kDType, "needs a float dtype, not {}; pass { dtype: 'float32' }", result);
-  const Tensor total = sum(to(input, result), dims, keepdim, traits(result).compute);
+  const Tensor total = reduce_cast(Reduction::kSum, input, result, dims, keepdim, traits(result).compute);
   return to(total / AxisSet::of(dims, input.rank()).count(input.shape()), result);
 }
 

@@ -1,6 +1,7 @@
 #include "ops/reductions/statistics.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "ops/elementwise/elementwise.h"
@@ -12,29 +13,34 @@
 namespace fourlane::ops {
 namespace {
 
+using Fold = kernels::Reduction;
+
 Tensor power(const Tensor& base, double exponent) {
   return exponent == 0.5 ? apply(Elementwise::kSqrt, base) : apply(Elementwise::kPow, base, exponent);
 }
 
-// In two passes, so that a large mean costs no accuracy.
-Tensor unrounded_variance(const Tensor& input, const Dims& dims, bool keepdim, double correction) {
-  const Tensor x = computable(input);
-  const double count = AxisSet::of(dims, x.rank()).count(x.shape());
-  return sum(apply(Elementwise::kSquare, x - mean(x, dims, true)), dims, keepdim) / std::max(count - correction, 0.0);
+/// outer(a - b), in one pass.
+Tensor of_difference(Elementwise outer, const Tensor& a, const Tensor& b) {
+  const std::array<FusedOp, 2> function{{{Elementwise::kSub, false, {0, 1}}, {outer, false, {2}}}};
+  return apply_fused(function, std::array<TensorRef, 2>{a, b});
 }
 
-Tensor unrounded_norm(const Tensor& x, double p, const Dims& dims, bool keepdim) {
-  if (p == 2) return power_flat_at_zero(sum(apply(Elementwise::kSquare, x), dims, keepdim), 0.5);
+// In two passes, so that a large mean costs no accuracy.
+Tensor unrounded_variance(const Tensor& input, const Dims& dims, bool keepdim, double correction) {
+  require_float(input, "input");
+  const double count = AxisSet::of(dims, input.rank()).count(input.shape());
+  const Tensor center = mean(input, dims, true, traits(input.dtype()).compute);
+  const auto squared_deviation = [](auto x) { return of_difference(Elementwise::kSquare, computable(x[0]), x[1]); };
+  return reduce_term(Fold::kSum, {input, center}, dims, keepdim, squared_deviation) / std::max(count - correction, 0.0);
+}
+
+/// What a norm folds of each element.
+Tensor norm_term(const Tensor& x, double p) {
+  if (p == 2) return apply(Elementwise::kSquare, x);
   // The sign is there for its gradient of zero.
-  if (p == 0)
-    return sum(where(apply(Elementwise::kNe, x, 0), Tensor::number(1), apply(Elementwise::kSign, x)), dims, keepdim);
+  if (p == 0) return where(apply(Elementwise::kNe, x, 0), Tensor::number(1), apply(Elementwise::kSign, x));
   const Tensor sizes = apply(Elementwise::kAbs, x);
-  if (p == 1) return sum(sizes, dims, keepdim);
-  if (std::isinf(p)) return (p > 0 ? amax : amin)(sizes, dims, keepdim);
-  if (p < 0 && AxisSet::of(dims, x.rank()).count(x.shape()) == 0) {
-    fail(ErrorKind::kShape, "a norm with p {} needs elements, and shape {} has none", p, x.shape());
-  }
-  return power_flat_at_zero(sum(power_flat_at_zero(sizes, p), dims, keepdim), 1 / p);
+  return p == 1 || std::isinf(p) ? sizes : power_flat_at_zero(sizes, p);
 }
 
 }  // namespace
@@ -55,21 +61,36 @@ Tensor standard_deviation(const Tensor& input, const Dims& dims, bool keepdim, d
   return to(power_flat_at_zero(unrounded_variance(input, dims, keepdim, correction), 0.5), input.dtype());
 }
 
-Tensor norm(const Tensor& input, double p, const Dims& dims, bool keepdim) {
+Tensor norm_of(std::initializer_list<TensorRef> operands, double p, const Dims& dims, bool keepdim, Term vector) {
+  const Fold fold = !std::isinf(p) ? Fold::kSum : (p > 0 ? Fold::kMax : Fold::kMin);
+  const Tensor folded = reduce_term(fold, operands, dims, keepdim, [&](auto x) { return norm_term(vector(x), p); });
+  return p == 0 || p == 1 || std::isinf(p) ? folded : power_flat_at_zero(folded, 1 / p);
+}
+
+Tensor unrounded_norm(const Tensor& input, double p, const Dims& dims, bool keepdim) {
   require_between(p, "p", -INFINITY, INFINITY);
-  return to(unrounded_norm(computable(input), p, dims, keepdim), input.dtype());
+  require_float(input, "input");
+  if (p < 0 && !std::isinf(p) && AxisSet::of(dims, input.rank()).count(input.shape()) == 0) {
+    fail(ErrorKind::kShape, "a norm with p {} needs elements, and shape {} has none", p, input.shape());
+  }
+  return norm_of({input}, p, dims, keepdim, [](auto x) { return computable(x[0]); });
+}
+
+Tensor norm(const Tensor& input, double p, const Dims& dims, bool keepdim) {
+  return to(unrounded_norm(input, p, dims, keepdim), input.dtype());
 }
 
 Tensor logsumexp(const Tensor& input, const Dims& dims, bool keepdim) {
   const DType dtype = is_float(input.dtype()) ? input.dtype() : DType::kFloat32;
-  const Tensor x = to(input, traits(dtype).compute);
+  const DType compute = traits(dtype).compute;
   Tensor shift = Tensor::number(0);
-  if (x.size() > 0) {
-    const Tensor greatest = amax(x.detached(), dims, true);
+  if (input.size() > 0) {
+    const Tensor greatest = to(amax(input.detached(), dims, true), compute);
     shift = where(apply(Elementwise::kIsInf, greatest), shift, greatest);
   }
-  const Tensor total = apply(Elementwise::kLog, sum(apply(Elementwise::kExp, x - shift), dims, true)) + shift;
-  return to(reshape(total, AxisSet::of(dims, x.rank()).reduce(x.shape(), keepdim)), dtype);
+  const auto weight = [&](auto x) { return of_difference(Elementwise::kExp, to(x[0], compute), x[1]); };
+  const Tensor total = apply(Elementwise::kLog, reduce_term(Fold::kSum, {input, shift}, dims, true, weight)) + shift;
+  return to(reshape(total, AxisSet::of(dims, input.rank()).reduce(input.shape(), keepdim)), dtype);
 }
 
 bool allclose(const Tensor& a, const Tensor& b, double rtol, double atol, bool equal_nan) {
@@ -79,17 +100,19 @@ bool allclose(const Tensor& a, const Tensor& b, double rtol, double atol, bool e
   const NoGrad no_grad;
   const DType given = (a.is_number() ? b : a).dtype();
   const DType dtype = is_float(given) ? traits(given).compute : DType::kFloat64;
-  const Tensor x = to(a, dtype);
-  const Tensor y = to(b, dtype);
-  // Integers beyond 2^53 may differ though their doubles do not, so without a tolerance only equality counts.
-  Tensor close = apply(Elementwise::kEq, a, b);
-  if (rtol > 0 || atol > 0) {
-    const Tensor error = apply(Elementwise::kAbs, x - y);
-    const Tensor within = apply(Elementwise::kLe, error, apply(Elementwise::kAbs, y) * rtol + atol);
-    close = close + within * apply(Elementwise::kIsFinite, error);
-  }
-  if (equal_nan) close = close + apply(Elementwise::kIsNaN, x) * apply(Elementwise::kIsNaN, y);
-  return item(all(close, {})) != 0;
+  const auto is_close = [&](std::span<const Tensor> pair) {
+    const Tensor x = to(pair[0], dtype);
+    const Tensor y = to(pair[1], dtype);
+    // Integers beyond 2^53 may differ though their doubles do not, so without a tolerance only equality counts.
+    Tensor close = apply(Elementwise::kEq, pair[0], pair[1]);
+    if (rtol > 0 || atol > 0) {
+      const Tensor error = of_difference(Elementwise::kAbs, x, y);
+      const Tensor within = apply(Elementwise::kLe, error, apply(Elementwise::kAbs, y) * rtol + atol);
+      close = close + within * apply(Elementwise::kIsFinite, error);
+    }
+    return equal_nan ? close + apply(Elementwise::kIsNaN, x) * apply(Elementwise::kIsNaN, y) : close;
+  };
+  return item(reduce_term(Fold::kProd, {a, b}, {}, false, is_close)) != 0;
 }
 
 }  // namespace fourlane::ops

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/tensor.h"
+#include "ops/reductions/fold.h"
 
 // Reductions that are composed from others. Empty `dims` reduces every axis.
 namespace fourlane::ops {
@@ -9,6 +10,11 @@ Tensor variance(const Tensor& input, const Dims& dims, bool keepdim, double corr
 Tensor standard_deviation(const Tensor& input, const Dims& dims, bool keepdim, double correction);
 /// The vector norm, for any `p`: zero, negative and infinite too.
 Tensor norm(const Tensor& input, double p, const Dims& dims, bool keepdim);
+/// The same, in the dtype that the input computes in.
+Tensor unrounded_norm(const Tensor& input, double p, const Dims& dims, bool keepdim);
+/// The norm of `vector` of the operands, as reduce_term computes it.
+Tensor norm_of(std::initializer_list<TensorRef> operands, double p, const Dims& dims, bool keepdim, Term vector);
+
 Tensor logsumexp(const Tensor& input, const Dims& dims, bool keepdim);
 
 bool allclose(const Tensor& a, const Tensor& b, double rtol, double atol, bool equal_nan);
