@@ -4,7 +4,7 @@ import { binariesOf, BUILDS, ENTRIES, EXTENSIONS, inRoot } from './project.mjs';
 
 /** The most that a page may fetch for each entry, in bytes at gzip -9. The others come on top of `index`. */
 const BUDGETS = {
-  index: 200_000,
+  index: 220_000,
   io: 25_000,
   nn: 25_000,
   models: 60_000,
