@@ -22,13 +22,13 @@ describe('parameter groups', () => {
     const sgd = make();
     descend(sgd, x, y);
     expect([x.item(), y.item()]).toEqual([0.5, 0.25]);
-    Object.assign(sgd.paramGroups[1], { weightDecay: 0, momentum: 0.5 });
+    Object.assign(sgd.paramGroups[1], { weightDecay: 0, momentum: 0.5, dampening: 0.5 });
     descend(sgd, x, y);
     expect([x.item(), y.item()]).toEqual([0.25, 0.125]);
     const resumed = make();
     resumed.loadStateDict(sgd.stateDict());
     descend(resumed, x, y);
-    expect([x.item(), y.item()]).toEqual([0.125, 0]);
+    expect([x.item(), y.item()]).toEqual([0.125, 0.03125]);
     resumed.lr = 2;
     expect(resumed.paramGroups.map(({ lr }) => lr)).toEqual([2, 2]);
     expect(() => new optim.SGD([x, y]).loadStateDict(sgd.stateDict())).toThrow(/param_groups\.1/);

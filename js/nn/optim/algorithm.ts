@@ -23,6 +23,8 @@ export interface Algorithm<S = Settings> extends OptionTable {
    * `settings` need each. Without this, it fills the states as it likes.
    */
   moments?(settings: S): Record<string, boolean>;
+  /** Whether the count of steps starts again when a written option calls for a new moment. */
+  restarts?: boolean;
   /** Options that may be null, and so are saved as a number: 0 for null. Each gives the option for another number. */
   nullable?: Partial<Record<string, (saved: number) => unknown>>;
   /** Throws if states that were loaded do not fit. */

@@ -275,6 +275,7 @@ export abstract class Optimizer<Options extends object = Record<string, any>> ex
       const names = namesOf(this.#algorithm, member.settings);
       // A parameter that has always been frozen has no state.
       if (names.every((name) => member.state[name]) || !(member.state.step || member.parameter.requiresGrad)) continue;
+      if (this.#algorithm.restarts) (member.state.step as Tensor | undefined)?.fill(0);
       scope(() =>
         tensorsOf([Object.assign(member.state, momentsOf(member, names))]).forEach((values) => values.keep()),
       );

@@ -38,6 +38,8 @@ const sgd = (): Algorithm<Required<SGDOptions>> => ({
     }
   },
   moments: ({ momentum }) => ({ momentum_buffer: momentum !== 0 }),
+  // The count only tells the kernel which gradient is the velocity's first, and so is not dampened.
+  restarts: true,
   step(members) {
     for (const [{ parameter, settings }, state] of withMoments(this, members)) {
       internals.updates.sgdStep(parameter, state, settings);
