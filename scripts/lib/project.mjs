@@ -16,6 +16,7 @@ export const BUILDS = ['simd128', 'relaxed', 'simd128-threads', 'relaxed-threads
  * `libraries` names those of toolchain.mjs that the C++ includes. `budget` is in size.mjs's bytes.
  */
 export const EXTENSIONS = {
+  fft: { libraries: [], budget: 25_000 },
   linalg: { libraries: ['eigen'], budget: 130_000 },
 };
 

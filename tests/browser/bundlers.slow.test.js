@@ -58,6 +58,12 @@ describe.each(Object.keys(BUNDLERS))('built by %s', (name) => {
     expect(result.binaries).toHaveLength(2);
   });
 
+  test.each(HOSTS)('with fft alone, which fetches no Eigen, %s', async (_, isolated, threads) => {
+    const result = await app.visit(`${await app.serve(name, { isolated })}?transform`);
+    expect(result).toMatchObject({ ...COMPUTED, spectrum: [10, 0, -2, 2, -2, 0], threads });
+    expect(result.binaries).toHaveLength(2);
+  });
+
   // Such a policy forbids a worker from a blob, and esbuild does not emit the worker's file.
   test('under a content security policy', async () => {
     const result = await app.visit(await app.serve(name, { isolated: true, headers: STRICT_POLICY }));

@@ -48,6 +48,14 @@ test('an entry that is imported later has its binary fetched by the next ready, 
   expect(result).toMatchObject({ ...SOLVED, early: 'InitError', binaries });
 });
 
+test('a page that imports only fft fetches no Eigen', async () => {
+  const result = await app.visitScript(`
+    const { transform } = await import('/compute.mjs');
+    return transform(fourlane, await import('/node_modules/fourlane/dist/web/fft.js'));`);
+  const binaries = [`fourlane-${result.simd}.wasm`, 'fourlane-fft.wasm'];
+  expect(result).toMatchObject({ ...COMPUTED, spectrum: [10, 0, -2, 2, -2, 0], binaries });
+});
+
 test('it runs under a content security policy', async () => {
   expect(await app.visitScript('return compute(fourlane);', { headers: STRICT_POLICY })).toMatchObject(COMPUTED);
 });

@@ -146,6 +146,50 @@ test('scratch counts in memory(), and running out of it at any point leaks nothi
   expect(failures).toBeGreaterThan(40 * 100);
 });
 
+test("fft's binary is loaded without linalg's, and then works beside it", async () => {
+  const { rfft } = require('fourlane/fft');
+  const { ready, scope, Tensor } = library;
+  const spectrum = () =>
+    scope(() =>
+      rfft(Tensor.from([1, 2, 3, 4]))
+        .toArray()
+        .flat(),
+    );
+  const wasm = jest.fn(pathOf);
+  expect(rfft).toThrow('rfft: call `await ready()` after importing fourlane/fft');
+  await ready({ ...PLAIN, wasm });
+  expect(wasm.mock.calls.flat().sort()).toEqual(['fourlane-fft.wasm', 'fourlane-simd128.wasm']);
+  importLinalg();
+  await ready();
+  expectItSolves();
+  expect(spectrum()).toEqual([10, 0, -2, 2, -2, 0]);
+});
+
+test('a transform that runs out of memory at any point leaks nothing, and caches no half-made table', async () => {
+  const { rfft } = require('fourlane/fft');
+  const { memory, OutOfMemoryError, ready, Tensor } = library;
+  await ready({ ...PLAIN, maxMemory: 4 * MIB });
+  const impulse = Tensor.init([10007], ([index]) => Number(index === 0));
+  const ballast = [];
+  expect(() => {
+    for (;;) ballast.push(Tensor.zeros([4096]));
+  }).toThrow(OutOfMemoryError);
+  let spectrum;
+  let failures = 0;
+  for (; !spectrum; ballast.pop().delete()) {
+    const { tensors, bytes } = memory();
+    try {
+      spectrum = rfft(impulse).toArray();
+    } catch (error) {
+      expect(error).toMatchObject({ name: 'OutOfMemoryError', message: expect.stringMatching(/^rfft: /) });
+      expect(memory()).toMatchObject({ tensors, bytes });
+      failures++;
+    }
+  }
+  expect(failures).toBeGreaterThan(30);
+  expect(Math.max(...spectrum.map(([re, im]) => Math.hypot(re - 1, im)))).toBeLessThan(1e-5);
+});
+
 test("each extension's Kernels interface lists the functions of its binary, and their counts of arguments", async () => {
   const { EXTENSIONS } = await importModule('./scripts/lib/project.mjs');
   for (const name of Object.keys(EXTENSIONS)) {

@@ -4,7 +4,7 @@ const { COMPUTED, SOLVED } = require('../browser/pages');
 const { packedApp, root } = require('../support/packed');
 
 const app = packedApp();
-const ENTRIES = ['fourlane', 'fourlane/io', 'fourlane/nn', 'fourlane/models', 'fourlane/linalg'];
+const ENTRIES = ['fourlane', 'fourlane/io', 'fourlane/nn', 'fourlane/models', 'fourlane/linalg', 'fourlane/fft'];
 
 beforeAll(() => copyFileSync(join(root, 'tests/browser/app/compute.mjs'), app.path('compute.mjs')));
 
@@ -98,7 +98,7 @@ test.each([
   ["Node's", ENTRIES],
   [
     "the browser's",
-    ['index', 'io', 'nn', 'models', 'linalg'].map((name) => `./node_modules/fourlane/dist/web/${name}.js`),
+    ['index', 'io', 'nn', 'models', 'linalg', 'fft'].map((name) => `./node_modules/fourlane/dist/web/${name}.js`),
   ],
 ])('importing %s entries while rendering on a server does nothing', async (_, entries) => {
   const result = await resultOf(

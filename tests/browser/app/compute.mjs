@@ -31,6 +31,19 @@ export async function solve(fourlane, linalg, options) {
   return { ...computed, ...result, alive: memory().tensors };
 }
 
+/** The same with another entry's binary. */
+export async function transform(fourlane, fft, options) {
+  const { Tensor, memory, scope } = fourlane;
+  const computed = await compute(fourlane, options);
+  const spectrum = scope(() =>
+    fft
+      .rfft(Tensor.from([1, 2, 3, 4]))
+      .toArray()
+      .flat(),
+  );
+  return { ...computed, spectrum, alive: memory().tensors };
+}
+
 /** Puts the outcome on the page, where the test reads it. */
 export async function show(outcome) {
   const output = document.createElement('output');

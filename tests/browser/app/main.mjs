@@ -1,8 +1,6 @@
 import * as fourlane from 'fourlane';
 import { compute, show } from './compute.mjs';
 
-show(
-  location.search === '?solve'
-    ? import('./solves.mjs').then(({ outcome }) => outcome)
-    : compute(fourlane, { threads: 2 }),
-);
+const PARTS = { '?solve': () => import('./solves.mjs'), '?transform': () => import('./transforms.mjs') };
+
+show(PARTS[location.search]?.().then(({ outcome }) => outcome) ?? compute(fourlane, { threads: 2 }));
