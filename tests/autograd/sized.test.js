@@ -1,5 +1,5 @@
 // Gradients at sizes that cross the blocks of their kernels, against PyTorch's.
-const { grad } = require('fourlane');
+const { F, grad } = require('fourlane');
 const { gradients: CASES } = require('../fixtures/backward/cases.json');
 const { scoped } = require('../support');
 const { digest, noise, prepare } = require('./support/sized.js');
@@ -52,3 +52,17 @@ describe.each(CASES)('$name', (entry) => {
     }),
   );
 });
+
+test.each([
+  ['no filters', [2, 3, 4, 4], [0, 3, 3, 3]],
+  ['nothing but padding', [2, 3, 0, 4], [5, 3, 3, 3]],
+])(
+  'a convolution with %s has gradients of zero',
+  scoped((_name, ...shapes) => {
+    const leaves = shapes.map((shape) => noise(shape, 1));
+    for (const leaf of leaves) leaf.requiresGrad = true;
+    const gradients = grad(F.conv2d(...leaves, null, { padding: 2 }).sum(), leaves);
+    expect(gradients.map(({ shape }) => shape)).toEqual(shapes);
+    expect(gradients.map((gradient) => gradient.abs().sum().item())).toEqual([0, 0]);
+  }),
+);

@@ -49,12 +49,10 @@ void for_each_block(const Tensor& images, const Tensor& outputs, const Shape& ke
       for (int column = 0; column < outputs.dim(3); column += columns) {
         const Tensor part = from(from(from(outputs, 0, image, batch), 2, row, rows), 3, column, columns);
         const auto along = [&](int axis, int first) {
-          return kernels::ConvAxis{images.dim(2 + axis),
-                                   part.dim(2 + axis),
-                                   kernel[2 + axis],
-                                   op.stride[axis],
-                                   static_cast<int>(op.padding[axis] - int64_t{first} * op.stride[axis]),
-                                   op.dilation[axis]};
+          // A block that starts further on misses the image all the same.
+          const int64_t padding = std::max<int64_t>(op.padding[axis] - int64_t{first} * op.stride[axis], -INT32_MAX);
+          return kernels::ConvAxis{images.dim(2 + axis), part.dim(2 + axis),        kernel[2 + axis],
+                                   op.stride[axis],      static_cast<int>(padding), op.dilation[axis]};
         };
         WindowBlock block{from(images, 0, image, batch).strided(), {}, 0, along(0, row), along(1, column)};
         visit(block, part);
@@ -131,7 +129,8 @@ Tensor correlate_outputs(const Tensor& outputs, const Tensor& images, const Shap
       sums = zeros(shape, DType::kFloat32);
       kernels::correlate_windows(block, sums.data<float>());
     } else {
-      const Tensor columns = zeros({op.groups, shape[1] * shape[2] * shape[3], part.size() / shape[0]}, part.dtype());
+      const Shape windows{op.groups, shape[1] * shape[2] * shape[3], part.size() / shape[0]};
+      const Tensor columns = (op.padding == Dims{0, 0} ? Tensor::empty : zeros)(windows, part.dtype());
       use_columns(block, columns);
       kernels::gather_windows(block);
       sums = reshape(matmul(by_filter(part, op.groups), transpose(columns, 1, 2)), shape);
