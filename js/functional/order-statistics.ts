@@ -147,7 +147,7 @@ export type UniqueForms<First extends unknown[]> = {
 function dictionaryOrder(rows: Tensor): Tensor {
   const [count, width] = rows.shape;
   const order = arange(count, 'int64');
-  for (let column = width - 1; column >= 0; column--) {
+  for (let column = width - 1; count > 1 && column >= 0; column--) {
     scope(() => void order.assign(order.gather(0, rows.index(':', column).gather(0, order).argsort())));
   }
   return order;
@@ -203,7 +203,7 @@ export const searchsorted: (
   [tensor('sortedSequence'), operand('values')],
   [flag('outInt32'), flag('right'), oneOf({ left: false, right: true })('side'), indices('sorter')],
   (sequence, values, outInt32, right, side, sorter) => {
-    if (right && side === false) throw new ArgumentError("right: true contradicts side: 'left'");
+    if (right && side === false) throw new ArgumentError("side is 'left', but right is true");
     const order = sorter && asIndices(sorter, 'sorter');
     if (order) requireShape(order, 'sorter', sequence.shape);
     const sorted = order ? sequence.gather(-1, order) : sequence;

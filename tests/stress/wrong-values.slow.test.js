@@ -20,7 +20,7 @@ describe('F and Ops', () => {
   // Where a number given by position need not be whole. Elsewhere it is an axis, a size or an index.
   const FRACTIONAL = `add sub mul div floorDivide remainder fmod pow atan2 maximum minimum logaddexp eq ne lt le gt ge
     logicalAnd logicalOr logicalXor where clamp maskedFill scatter nanToNum leakyRelu elu softplus norm normalize
-    cdist`;
+    cdist hypot copysign lerp isclose quantile searchsorted`;
   const takesFractions = (name) => name.startsWith('Ops.') || FRACTIONAL.split(/\s+/).includes(name);
 
   /** One argument list for each way that the fixtures spell a function's arguments. */
@@ -91,6 +91,10 @@ const CALLS = {
       onesLike: ['.', () => [x(), made()]],
       arange: ['.??', () => [0, 4, 2, made()]],
       linspace: ['..s', () => [0, 1, 3, made()]],
+      logspace: ['..s', () => [0, 1, 3, { base: 2, ...made() }]],
+      fullLike: ['..', () => [x(), 1, made()]],
+      randnLike: ['.', () => [x(), { mean: 0, std: 1, ...random() }]],
+      uniformLike: ['.', () => [x(), { min: 0, max: 1, ...random() }]],
       init: ['s.', () => [[2], one, made()]],
       randn: ['s', () => [[2], { mean: 0, std: 1, ...random() }]],
       uniform: ['s', () => [[2], { min: 0, max: 1, ...random() }]],
@@ -111,6 +115,7 @@ const CALLS = {
       assign: ['.', () => [x()]],
       to: ['.', () => ['int8']],
       dropout: ['', () => [{ p: 0.5, ...random() }]],
+      bernoulli: ['', () => [{ p: 0.5, ...random() }]],
       multinomial: ['s', () => [1, { replacement: true, ...random() }]],
       sample: ['', () => [{ temperature: 1, topK: 1, topP: 1, ...random() }]],
     },
@@ -130,7 +135,7 @@ const CALLS = {
       ),
     },
   ],
-  Random: [() => Random, { seed: ['w', () => [1]] }],
+  Random: [() => Random, { seed: ['w', () => [1]], setState: ['.', () => [Random.getState()]] }],
   'a Random': [() => new Random(1), { nextInt: ['w', () => [5]] }],
   'the entry': [
     () => fourlane,
