@@ -1,5 +1,5 @@
 // What the fixtures cannot show of the rarer functions: chance, fusing, long inputs and the factories.
-const { ArgumentError, DTypeError, F, Random, ShapeError, Tensor, fuse, memory } = require('fourlane');
+const { ArgumentError, DTypeError, F, Random, ShapeError, Tensor, fuse, hessian, memory } = require('fourlane');
 const { expectClose, scoped } = require('../support');
 
 const summary = (tensor) => [tensor.dtype, tensor.shape, tensor.toArray()];
@@ -91,6 +91,27 @@ test(
       x.grad(),
       points.map((p, place) => (p - targets[place]) / Math.max(p * (1 - p), 1e-12)),
     );
+  }),
+);
+
+test.each([
+  [
+    [5, 0, 3],
+    [0, 3, 0, 3, 0, 5, 0, 5, 0],
+  ],
+  [
+    [0, 0, 3],
+    [0, 3, 0, 3, 0, 0, 0, 0, 0],
+  ],
+  [
+    [0, 0, 0],
+    [0, 0, 0, 0, 0, 0, 0, 0, 0],
+  ],
+])(
+  "scatterReduce's product of %j has, by each two factors, the third as its derivative",
+  scoped((factors, expected) => {
+    const product = (x) => Tensor.ones([1]).scatterReduce(0, [0, 0, 0], x, 'prod').sum();
+    expectClose(hessian(product, Tensor.from(factors)).flatten(), expected);
   }),
 );
 
