@@ -3,7 +3,6 @@ import { InitError } from '../errors.js';
 import { ByteDot } from './border.js';
 import { attachCore, core } from './core.js';
 import { loadExtensions } from './extensions.js';
-import type { Host } from './extensions.js';
 import { loadBinary, loadChosenBinary } from './loader/binary.js';
 import type { Binary } from './loader/binary.js';
 import { chooseBuild, chooseThreads, whyNotRelaxed } from './loader/choice.js';
@@ -35,7 +34,7 @@ export interface Info {
 interface Running {
   options: ReadyOptions;
   binary: Binary;
-  host: Host;
+  memory: WebAssembly.Memory;
   threads: number;
   notes: string[];
 }
@@ -77,8 +76,7 @@ async function start(options: ReadyOptions): Promise<Running> {
     instantiate(binary.module, memory),
     loadExtensions(options, binary.threaded),
   ]);
-  const host = { memory, exports };
-  await startExtensions(host);
+  await startExtensions(memory);
   if (threads > 1) {
     try {
       await startWorkers(exports, binary.module, memory, threads);
@@ -87,7 +85,7 @@ async function start(options: ReadyOptions): Promise<Running> {
     }
   }
   attachCore(bindings, memory, { trackLeaks: options.trackLeaks ?? false });
-  return { options, binary, host, threads, notes };
+  return { options, binary, memory, threads, notes };
 }
 
 /** An option agrees if it asks for what is running, or for what the first call asked. */
@@ -112,11 +110,11 @@ async function checkAgreement(options: ReadyOptions, { options: first, binary, t
 }
 
 /** Loads for the entries imported since the last call. Where this one names no binary, what earlier ones said holds. */
-async function extend({ wasm, extensions }: ReadyOptions, { options, binary, host }: Running): Promise<void> {
+async function extend({ wasm, extensions }: ReadyOptions, { options, binary, memory }: Running): Promise<void> {
   const sources = { wasm: typeof wasm === 'function' ? wasm : options.wasm, extensions: { ...options.extensions } };
   for (const [entry, source] of Object.entries(extensions!)) if (source) sources.extensions[entry] = source;
   const startExtensions = await loadExtensions(sources, binary.threaded);
-  await startExtensions(host);
+  await startExtensions(memory);
   options.extensions = sources.extensions;
 }
 

@@ -1,10 +1,9 @@
 // An entry's side of a binary of its own. src/extensions/extension.h is the other side.
 import { InitError, internals, OutOfMemoryError, Tensor } from '../index.js';
 
-const { describe, registerExtension } = internals;
+const { addProduct, describe, registerExtension } = internals;
 
 type Extension = Parameters<typeof registerExtension>[0];
-type Host = Parameters<Extension['start']>[1];
 
 /** A tensor arrives in C++ as the address of its elements, so it must be contiguous. */
 type Argument = Tensor | number;
@@ -28,9 +27,9 @@ export function defineExtension<Kernels extends Record<keyof Kernels, (...args: 
   registerExtension({
     name,
     binaries,
-    async start(module, host) {
+    async start(module, memory) {
       try {
-        kernels = (await instantiate(name, module, host)) as Kernels;
+        kernels = (await instantiate(name, module, memory)) as Kernels;
       } catch (cause) {
         throw new InitError(`ready: the binary of ${name} did not start: ${(cause as Error).message}`, { cause });
       }
@@ -42,26 +41,49 @@ export function defineExtension<Kernels extends Record<keyof Kernels, (...args: 
   };
 }
 
-async function instantiate(name: string, module: WebAssembly.Module, host: Host): Promise<unknown> {
-  // Scratch is made of tensors, so it obeys maxMemory, shows in memory() and fails as they do.
-  const blocks = new Map<number, Tensor>();
-  const scratch = {
-    allocate(bytes: number): number {
-      const block = Tensor.zeros([Math.ceil((bytes >>> 0) / 8) || 1], { dtype: 'float64' });
-      const { address } = describe(name, block);
-      blocks.set(address, block);
-      return address;
-    },
-    release(address: number): void {
-      blocks.get(address >>> 0)!.delete();
-      blocks.delete(address >>> 0);
-    },
-  };
-  const { exports } = await WebAssembly.instantiate(module, {
-    env: { memory: host.memory },
-    core: host.exports,
-    scratch,
-  });
+/** Blocks up to this size are used again within a call, so that a loop over small problems makes no tensors. */
+const MOST_SPARE_BYTES = 16384;
+
+/** An extension's heap. It is made of tensors, so it obeys maxMemory, shows in memory() and fails as they do. */
+function scratchFor(name: string) {
+  const blocks = new Map<number, { block: Tensor; spares?: number[] }>();
+  const sparesBySize = new Map<number, number[]>();
+
+  function allocate(signedBytes: number): number {
+    let bytes = Math.max(signedBytes >>> 0, 16);
+    let spares: number[] | undefined;
+    if (bytes <= MOST_SPARE_BYTES) {
+      bytes = 1 << (32 - Math.clz32(bytes - 1));
+      spares = sparesBySize.get(bytes);
+      if (spares?.length) return spares.pop()!;
+      if (!spares) sparesBySize.set(bytes, (spares = []));
+    }
+    const block = Tensor.zeros([Math.ceil(bytes / 8)], { dtype: 'float64' });
+    const { address } = describe(name, block);
+    blocks.set(address, { block, spares });
+    return address;
+  }
+
+  function release(signedAddress: number): void {
+    const address = signedAddress >>> 0;
+    const { block, spares } = blocks.get(address)!;
+    if (spares) return void spares.push(address);
+    block.delete();
+    blocks.delete(address);
+  }
+
+  function releaseAll(): void {
+    for (const { block } of blocks.values()) block.delete();
+    blocks.clear();
+    sparesBySize.clear();
+  }
+
+  return { allocate, release, releaseAll };
+}
+
+async function instantiate(name: string, module: WebAssembly.Module, memory: WebAssembly.Memory): Promise<unknown> {
+  const scratch = scratchFor(name);
+  const { exports } = await WebAssembly.instantiate(module, { env: { memory }, core: { addProduct }, scratch });
   const runtime = exports as unknown as Runtime;
   runtime._initialize();
   const top = runtime.emscripten_stack_get_current();
@@ -77,9 +99,9 @@ async function instantiate(name: string, module: WebAssembly.Module, host: Host)
     try {
       return kernel(...args.map(wired));
     } finally {
-      // An error from `allocate` leaves through C++ without unwinding it.
+      // An error from an import leaves through C++ without unwinding it.
       runtime._emscripten_stack_restore(top);
-      for (const address of blocks.keys()) scratch.release(address);
+      scratch.releaseAll();
     }
   }
 

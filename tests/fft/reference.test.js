@@ -58,8 +58,8 @@ describe.each(DTYPES)('in %s', (dtype) => {
   );
 });
 
-test("the log-mel spectrogram of docs/fft.md is PyTorch's, with librosa's filters", () => {
-  const page = readFileSync(join(__dirname, '../../docs/fft.md'), 'utf8');
+test("the log-mel spectrogram of docs/science.md is PyTorch's, with librosa's filters", () => {
+  const page = readFileSync(join(__dirname, '../../docs/science.md'), 'utf8');
   const [source] = page.match(/^function logMel[^]*?^}/m);
   const logMel = new Function('fft', 'scope', `return ${source}`)(fft, scope);
   scope(() => {

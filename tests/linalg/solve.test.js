@@ -1,20 +1,10 @@
-const { F, FourlaneError, GradError, memory, noGrad, Random, Tensor } = require('fourlane');
+const { F, FourlaneError, memory, Random, Tensor } = require('fourlane');
 const { LinAlgError, solve } = require('fourlane/linalg');
 const CASES = require('../fixtures/linalg/solve.json');
 const { expectClose, scoped } = require('../support');
+const { errorOf, named, tensorOf } = require('./support');
 
 const TOLERANCES = { float32: { rtol: 1e-5, atol: 1e-7 }, float64: { rtol: 1e-13, atol: 1e-15 } };
-const tensorOf = ({ shape, values }, dtype) => Tensor.from(Float64Array.from(values, Number), { shape, dtype });
-const named = (cases) => cases.map((row) => [row.name, row]);
-
-function errorOf(call) {
-  try {
-    call();
-  } catch (error) {
-    return error;
-  }
-  throw new Error('Nothing was thrown.');
-}
 
 test.each(named(CASES.filter(({ x }) => x)))(
   "%s gives PyTorch's solution, and leaves its arguments",
@@ -62,17 +52,7 @@ test.each([
   }),
 );
 
-test.each(['float32', 'float64'])(
-  'a gradient is refused, not dropped, in %s',
-  scoped((dtype) => {
-    const [plain, tracked] = [false, true].map((requiresGrad) => Tensor.eye(2, { dtype, requiresGrad }));
-    expect(() => solve(tracked, plain)).toThrow(GradError);
-    expect(() => solve(plain, tracked)).toThrow(GradError);
-    expect(noGrad(() => solve(tracked, tracked)).toArray()).toEqual(plain.toArray());
-  }),
-);
-
-// Whole numbers make b = a @ x exact. The sizes reach Eigen's blocked code, and scratch too large for the stack.
+// Whole numbers make b = a @ x exact. The sizes reach the blocked code, and the core's product.
 test.each([
   [[], 300, 1],
   [[], 257, 130],

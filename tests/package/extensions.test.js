@@ -121,8 +121,8 @@ test('scratch counts in memory(), and running out of it at any point leaks nothi
   await ready({ ...PLAIN, maxMemory: 4 * MIB });
   const [a, b] = [0, 1].map(() => Tensor.eye(200, { dtype: 'float64' }));
   scope(() => void solve(a, b));
-  // The arguments, the result, the factors and Eigen's copy of the solution.
-  expect(memory().peakBytes).toBeGreaterThanOrEqual(5 * a.nbytes);
+  // The arguments, the result and the factors.
+  expect(memory().peakBytes).toBeGreaterThanOrEqual(4 * a.nbytes);
 
   const ballast = [];
   expect(() => {
@@ -143,7 +143,7 @@ test('scratch counts in memory(), and running out of it at any point leaks nothi
       }
     }
   }
-  expect(failures).toBeGreaterThan(40 * 100);
+  expect(failures).toBeGreaterThan(40 * 70);
 });
 
 test("fft's binary is loaded without linalg's, and then works beside it", async () => {

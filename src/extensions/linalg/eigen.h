@@ -10,6 +10,11 @@
 #define EIGEN_NO_IO
 
 #include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+
+#include "extensions/linalg/blocks.h"
+#include "extensions/linalg/eigen_products.h"
 
 namespace fourlane::linalg {
 
@@ -25,6 +30,11 @@ inline Eigen::Map<RowMajor> matrix_at(double* batch, int index, int rows, int co
 
 inline Eigen::Map<const RowMajor> matrix_at(const double* batch, int index, int rows, int columns) {
   return {batch + Eigen::Index{index} * rows * columns, rows, columns};
+}
+
+/// A power of two near `magnitude`, whose reciprocal is finite. Entries that are divided by it can be squared.
+inline double scale_near(double magnitude) {
+  return magnitude > 0 ? std::ldexp(1.0, std::clamp(std::ilogb(magnitude), -1022, 1022)) : 1;
 }
 
 }  // namespace fourlane::linalg
