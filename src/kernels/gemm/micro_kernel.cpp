@@ -46,7 +46,7 @@ struct WordPairs : Integers {
 };
 
 struct ByteQuads : Integers {
-  static constexpr int kRows = 6;
+  [[maybe_unused]] static constexpr int kRows = 6;
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
     return as<Vector>(simd::dot_add(as<simd::I8x16>(a), as<simd::I8x16>(b), as<simd::I32x4>(sum)));
   }
