@@ -82,26 +82,28 @@ add_layers(kernels "kernels|simd|runtime" -O3 -fno-vectorize -fno-slp-vectorize 
 add_layers(core "base|core" -Os)
 add_layers(ops ".+" -Oz)
 
-set(direct_calls ${PROJECT_SOURCE_DIR}/js/runtime/loader/direct-calls.js)
-set_target_properties(fourlane PROPERTIES LINK_DEPENDS ${direct_calls})
+set(glue_library ${PROJECT_SOURCE_DIR}/js/runtime/loader/glue-library.js)
+set_target_properties(fourlane PROPERTIES LINK_DEPENDS ${glue_library})
 target_link_options(fourlane PRIVATE
   ${features}
-  -O3
+  # Linking at -O3 would sort the functions by their calls, which parts those that gzip finds alike. So Binaryen gets
+  # its level directly. Cutting the zeros out of static data, and inlining long functions, also cost more than they save.
+  -O2
+  -sBINARYEN_EXTRA_PASSES=-O3,--skip-pass=memory-packing,--one-caller-inline-max-function-size=30
   --no-entry
   --emit-symbol-map
   -lembind
   # Invokers are written at link time: quick calls, and no eval for a content security policy to forbid.
   -sEMBIND_AOT
   -sDYNAMIC_EXECUTION=0
-  --js-library=${direct_calls}
+  --js-library=${glue_library}
   -sWASM_BIGINT
   -sFILESYSTEM=0
-  # js/runtime fetches, compiles and supplies the memory. Names stay unminified, so one glue fits every build.
+  # js/runtime fetches, compiles and supplies the memory. One glue fits every build.
   -sMODULARIZE
   -sEXPORT_NAME=createCore
   -sENVIRONMENT=web$<$<BOOL:${FOURLANE_THREADS}>:,worker>
   -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory
-  -lexports.js
   -sIMPORTED_MEMORY
   # TextDecoder refuses shared memory.
   -sTEXTDECODER=0
