@@ -162,8 +162,7 @@ export const scaledDotProductAttention: (
   [tensor('query'), tensor('key'), tensor('value')],
   [tensor('mask'), flag('causal', false), finite('scale'), fraction('dropoutP', 0), random],
   (query, key, value, mask, causal, scale, p, stream) => {
-    const seed = p > 0 ? stream.nextFloat() * 2 ** 53 : 0;
     const op = 'scaledDotProductAttention';
-    return compute(op, op, [query, key, value, mask, causal, scale, p, seed]);
+    return compute(op, op, [query, key, value, mask, causal, scale, p, stream]);
   },
 );

@@ -465,7 +465,7 @@ export interface Bindings {
       boolean,
       number | undefined,
       number,
-      number,
+      Passed<'Random'>,
     ],
     Code<'Tensor'>
   >;

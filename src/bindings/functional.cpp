@@ -2,7 +2,6 @@
 #include "bindings/bind.h"
 #include "ops/indexing/indexing.h"
 #include "ops/indexing/ordering.h"
-#include "ops/networks/attention.h"
 #include "ops/networks/channels.h"
 #include "ops/networks/layer_norm.h"
 #include "ops/networks/losses.h"
@@ -131,7 +130,6 @@ EMSCRIPTEN_BINDINGS(functional) {
   bind("normalize", ops::normalize);
   bind("cosineSimilarity", ops::cosine_similarity);
   bind("rope", ops::rope);
-  bind("scaledDotProductAttention", ops::attention);
 
   bind("crossEntropy", ops::cross_entropy);
   bind("nllLoss", ops::nll_loss);

@@ -1,6 +1,7 @@
 #include "ops/random/random.h"
 
 #include "bindings/bind.h"
+#include "ops/networks/attention.h"
 #include "ops/random/sampling.h"
 
 namespace fourlane::bindings {
@@ -32,6 +33,7 @@ EMSCRIPTEN_BINDINGS(random) {
   bind("randomInt", ops::random_int);
   bind("randperm", ops::randperm);
   bind("dropout", ops::dropout);
+  bind("scaledDotProductAttention", ops::attention);
   bind("multinomial", ops::multinomial);
   bind("sample", ops::sample);
 }

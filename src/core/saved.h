@@ -101,7 +101,7 @@ struct Conv2d {
 /// (query, key, value, mask?). Only the float32 kernel leaves `statistics`.
 struct Attention {
   static constexpr Saves kSaves = Saves::kAll;
-  Ref<Storage> statistics; double scale, dropout; uint64_t seed; bool causal;
+  Ref<Storage> statistics, kept; double scale, dropout; bool causal;
 };
 /// (x [rows, size], weight?, bias?). The RMS norm is not `centered`.
 struct LayerNorm { static constexpr Saves kSaves = Saves::kInputs; double eps; bool centered; };

@@ -130,7 +130,7 @@ class Attender : AttentionBlocks {
     const F32x4 shrink_low = weigh_scores(scores, block.rows, running[0]);
     const F32x4 shrink_high = weigh_scores(scores + kLanes, block.rows, running[1]);
     if (job_.dropout.chance > 0) {
-      draw_factors(mask, head, block);
+      dropout_factors(mask, head, block);
       for (int at = 0; at < block.rows * kPanelWidth; at += kLanes) {
         simd::store(scores + at, simd::load(scores + at) * simd::load(mask + at));
       }

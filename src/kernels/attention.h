@@ -2,14 +2,15 @@
 
 #include <cstdint>
 
+#include "kernels/random.h"
 #include "kernels/strided.h"
 
 namespace fourlane::kernels {
 
-/// Whether a weight is dropped is a hash of the seed and its place, so any block of the mask can be drawn again.
+/// Which weights are dropped. The queries of all heads count as rows.
 struct Dropout {
   double chance;
-  uint64_t seed;
+  uint32_t* kept;  ///< A bit for each weight, in whole words for each row. Null if `chance` is 0.
 
   /// What multiplies the weights that are kept.
   [[nodiscard]] double gain() const { return chance < 1 ? 1 / (1 - chance) : 0; }
@@ -47,7 +48,13 @@ struct AttentionGradients {
 /// Computes the weights again, a block at a time, and adds up the gradients from that of `out`.
 void attend_backward(const Attention& attention, const AttentionGradients& gradients);
 
-/// Writes 1 for each weight that is kept, else 0, to `kept` [rows, keys]. The queries of all heads count as rows.
-void draw_kept(float* kept, const Dropout& dropout, int64_t first_row, int rows, int keys);
+/// The size of `Dropout::kept`.
+int64_t kept_bytes(int64_t rows, int keys);
+
+/// Draws what Random::fill_bernoulli would for the whole matrix, so that a seed drops the same weights as `dropout`.
+void draw_kept(const Dropout& dropout, Random& random, int64_t rows, int keys);
+
+/// Writes 1 for each weight that is kept, else 0, to `kept` [rows, keys].
+void unpack_kept(float* kept, const Dropout& dropout, int64_t first_row, int rows, int keys);
 
 }  // namespace fourlane::kernels

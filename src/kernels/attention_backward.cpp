@@ -136,7 +136,7 @@ class Backward : AttentionBlocks {
     score(space.scores.data(), space.slopes.data(), head, block, packed.queries + query * key_size_);
     multiply_rows(space.slopes.data(), kPanelWidth, values.floats(), values.row_stride, block.rows,
                   packed.grads + query * value_size_, 1, value_size_);
-    if (job_.dropout.chance > 0) draw_factors(space.factors.data(), head, block);
+    if (job_.dropout.chance > 0) dropout_factors(space.factors.data(), head, block);
     const F32x4 scale = simd::splat(job_.scale);
     for (int half = 0; half < kPanelWidth; half += kLanes) {
       const Running& softmax = statistics_of(head, block.column)[half / kLanes];

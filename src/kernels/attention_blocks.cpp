@@ -5,7 +5,6 @@
 #include "base/arithmetic.h"
 #include "kernels/copy.h"
 #include "kernels/gemm/micro_kernel.h"
-#include "kernels/random.h"
 #include "kernels/softmax.h"
 
 namespace fourlane::kernels {
@@ -23,33 +22,9 @@ void hide_future(float* scores, int keys, int last_visible) {
   }
 }
 
-template <uint32_t kBits>
-U32x4 word() {
-  return std::bit_cast<U32x4>(simd::bit_pattern<kBits>());
-}
+constexpr int kWordBits = 32;
 
-/// Fills a panel, for 8 rows from `first_row` on, with `kept` or 0. Each row has 64 random bits: half of them start a
-/// Weyl sequence along the keys, and the rest enter between the two rounds that mix it.
-[[gnu::noinline]] void draw_panel(float* panel, const Dropout& dropout, float kept, int64_t first_row, int first_key,
-                                  int keys) {
-  constexpr uint32_t kStep = 0x9E3779B9;
-  const I32x4 threshold = I32x4{} + static_cast<int>(dropout.chance * 0x1p30);
-  for (int half = 0; half < kPanelWidth; half += kLanes) {
-    U32x4 counter{};
-    U32x4 salt{};
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const uint64_t bits = Random::seeded(dropout.seed + first_row + half + lane).state[0];
-      counter[lane] = static_cast<uint32_t>(bits) + kStep * first_key;
-      salt[lane] = bits >> 32;
-    }
-    for (int key = 0; key < keys; ++key, counter += word<kStep>()) {
-      U32x4 mixed = ((counter ^ (counter >> 16)) * word<0x7FEB352D>()) ^ salt;
-      mixed = (mixed ^ (mixed >> 15)) * word<0x846CA68B>();
-      simd::store(panel + key * kPanelWidth + half,
-                  simd::keep(std::bit_cast<I32x4>(mixed >> 2) >= threshold, simd::splat(kept)));
-    }
-  }
-}
+int words_for(int keys) { return (keys + kWordBits - 1) / kWordBits; }
 
 }  // namespace
 
@@ -110,19 +85,49 @@ void AttentionBlocks::score(float* scores, float* scratch, int head, const Regio
   if (job_.causal) hide_future(scores, block.rows, keys_ - queries_ + block.column - block.row);
 }
 
-void AttentionBlocks::draw_factors(float* factors, int head, const Region& block) const {
-  draw_panel(factors, job_.dropout, static_cast<float>(job_.dropout.gain()), int64_t{head} * queries_ + block.column,
-             block.row, block.rows);
+void AttentionBlocks::dropout_factors(float* factors, int head, const Region& block) const {
+  const ptrdiff_t stride = words_for(keys_);
+  const F32x4 gain = simd::splat(static_cast<float>(job_.dropout.gain()));
+  for (int half = 0; half < kPanelWidth; half += kLanes) {
+    const uint32_t* const rows = job_.dropout.kept + (ptrdiff_t{head} * queries_ + block.column + half) * stride;
+    U32x4 bits{};
+    for (int i = 0; i < block.rows; ++i, bits <<= 1) {
+      const int key = block.row + i;
+      if (i == 0 || key % kWordBits == 0) {
+        const uint32_t* const word = rows + key / kWordBits;
+        bits = U32x4{word[0], word[stride], word[2 * stride], word[3 * stride]} << (key % kWordBits);
+      }
+      simd::store(factors + i * kPanelWidth + half, simd::keep(std::bit_cast<I32x4>(bits) < 0, gain));
+    }
+  }
 }
 
-void draw_kept(float* kept, const Dropout& dropout, int64_t first_row, int rows, int keys) {
-  constexpr int kKeys = 128;
-  std::array<float, kKeys * kPanelWidth + kLanes> panel;
-  for (int row = 0; row < rows; row += kPanelWidth) {
-    for (int key = 0; key < keys; key += kKeys) {
-      const int count = std::min(kKeys, keys - key);
-      draw_panel(panel.data(), dropout, 1, first_row + row, key, count);
-      transpose(kept + row * keys + key, keys, panel.data(), kPanelWidth, count, std::min(kPanelWidth, rows - row));
+// The last panel reads whole rows past the end.
+int64_t kept_bytes(int64_t rows, int keys) { return (rows + kPanelWidth) * words_for(keys) * (kWordBits / 8); }
+
+void draw_kept(const Dropout& dropout, Random& random, int64_t rows, int keys) {
+  const auto threshold = static_cast<uint64_t>((1 - dropout.chance) * 0x1p32);
+  uint32_t* word = dropout.kept;
+  uint64_t drawn = 0;
+  bool has_half = false;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int first = 0; first < keys; first += kWordBits) {
+      const int count = std::min(kWordBits, keys - first);
+      uint32_t bits = 0;
+      for (int i = 0; i < count; ++i, has_half = !has_half) {
+        drawn = has_half ? drawn << 32 : random.next_bits();
+        bits = bits << 1 | static_cast<uint32_t>((drawn >> 32) < threshold);
+      }
+      *word++ = bits << (kWordBits - count);
+    }
+  }
+}
+
+void unpack_kept(float* kept, const Dropout& dropout, int64_t first_row, int rows, int keys) {
+  const uint32_t* words = dropout.kept + first_row * words_for(keys);
+  for (int row = 0; row < rows; ++row, words += words_for(keys)) {
+    for (int key = 0; key < keys; ++key) {
+      *kept++ = static_cast<float>(words[key / kWordBits] << (key % kWordBits) >> (kWordBits - 1));
     }
   }
 }

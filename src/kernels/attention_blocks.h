@@ -63,7 +63,7 @@ class AttentionBlocks {
   void score(float* scores, float* scratch, int head, const Region& block, const float* queries) const;
 
   /// What dropout multiplies a block's weights by.
-  void draw_factors(float* factors, int head, const Region& block) const;
+  void dropout_factors(float* factors, int head, const Region& block) const;
 
   const Attention& job_;
   int rank_;

@@ -37,6 +37,18 @@ test(
   }),
 );
 
+test.each([[[2, 3, 5, 7]], [[3, 17, 33]], [[9, 300]]])(
+  'on scores of %j, a seed drops the weights that dropout would, and leaves the stream in the same place',
+  scoped((shape) => {
+    const [fused, plain] = [new Random(5), new Random(5)];
+    const keys = shape.at(-1);
+    const inputs = [Tensor.zeros([...shape.slice(0, -1), 1]), Tensor.zeros([keys, 1]), Tensor.eye(keys)];
+    const expected = F.dropout(Tensor.ones(shape), { p: 0.3, random: plain }).div(keys);
+    expectClose(attend(inputs, { dropoutP: 0.3, random: fused }), expected, { rtol: 1e-5 });
+    expect(fused.nextFloat()).toBe(plain.nextFloat());
+  }),
+);
+
 test.each([
   ['float32', 131, 1e-4],
   ['float32', 1, 1e-4],

@@ -136,10 +136,13 @@ TEST(Networks, AdjointsOfConvolution) {
 TEST(Networks, AttentionGradients) {
   for (const bool causal : {false, true}) {
     for (const auto& [queries, keys, size] : {std::array{1, 1, 1}, {9, 4, 17}, {67, 125, 3}}) {
-      expect_gradients_as_in_float64(
-          {whole_numbers({2, queries, size}), whole_numbers({1, keys, size}), whole_numbers({2, keys, 5}),
-           whole_numbers({queries, keys})},
-          [&](const Inputs& x) { return ops::attention(x[0], x[1], x[2], x[3], causal, 0.125, causal ? 0.25 : 0, 7); });
+      expect_gradients_as_in_float64({whole_numbers({2, queries, size}), whole_numbers({1, keys, size}),
+                                      whole_numbers({2, keys, 5}), whole_numbers({queries, keys})},
+                                     [&](const Inputs& x) {
+                                       Random random = Random::seeded(7);
+                                       return ops::attention(x[0], x[1], x[2], x[3], causal, 0.125, causal ? 0.25 : 0,
+                                                             random);
+                                     });
     }
   }
 }

@@ -41,9 +41,10 @@ void expect_attention(int queries, int keys, int size, bool causal) {
                ? 0
                : sum_over(keys, [&](int i) { return at(weights, moved(p, 2, i)) * at(v, {0, i, p[2]}); }) / total;
   });
+  Random random{};
   for (const Tensor& key : in_each_layout(k)) {
     expect_values(
-        ops::attention(q, key, v, causal ? Tensor() : mask, causal, 0.25), expected.shape(),
+        ops::attention(q, key, v, causal ? Tensor() : mask, causal, 0.25, 0, random), expected.shape(),
         [&](const Dims& p) { return at(expected, p); }, 1e-5);
   }
 }

@@ -121,17 +121,20 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {"attention",
      [](const Tensor& x) {
        const Tensor q = narrow(x, 1, 0, 2);
-       return attention(rope(q, 0, 100, false, {}, {}), q, q, {}, true, {});
+       Random random = Random::seeded(1);
+       return attention(rope(q, 0, 100, false, {}, {}), q, q, {}, true, {}, 0, random);
      }},
     {"attention_dropout",
      [](const Tensor& x) {
        const Tensor k = narrow(x, 1, 0, 2);
-       return attention(narrow(x, 1, 0, 4), k, k, part_of(x, {x.dim(2), x.dim(2)}), false, {}, 0.25, 1);
+       Random random = Random::seeded(1);
+       return attention(narrow(x, 1, 0, 4), k, k, part_of(x, {x.dim(2), x.dim(2)}), false, {}, 0.25, random);
      }},
     {"wide_attention",
      [](const Tensor& x) {
        const Tensor q = to(narrow(x, 1, 0, 2), DType::kFloat64);
-       return attention(q, q, q, {}, true, {}, 0.25, 1);
+       Random random = Random::seeded(1);
+       return attention(q, q, q, {}, true, {}, 0.25, random);
      }},
     {"shared_matmul", [](const Tensor& x) { return matmul(part_of(x, {9, 9}), part_of(x, {8, 9, 1})); }},
     {"conv", [](const Tensor& x) { return convolved(x, 3, 2, 1); }},

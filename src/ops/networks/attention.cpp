@@ -46,7 +46,7 @@ void attend_by_blocks(const AttentionOperands& operands, const Tensor& output) {
 }  // namespace
 
 Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask, bool causal,
-                 std::optional<double> scale, double dropout, double seed) {
+                 std::optional<double> scale, double dropout, Random& random) {
   if (std::min({query.rank(), key.rank(), value.rank()}) < 2 || query.dim(-1) != key.dim(-1) ||
       key.dim(-2) != value.dim(-2)) {
     fail(ErrorKind::kShape, "needs query [..., L, E], key [..., S, E] and value [..., S, V], not {}, {} and {}",
@@ -68,10 +68,14 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
   const Tensor queries = with_plain_rows(query, compute);
   const Tensor keys = with_plain_rows(key, compute);
   const Tensor values = with_plain_rows(value, compute);
-  saved::Attention op{
-      {}, scale.value_or(1 / std::sqrt(std::max(query.dim(-1), 1))), dropout, static_cast<uint64_t>(seed), causal};
+  saved::Attention op{{}, {}, scale.value_or(1 / std::sqrt(std::max(query.dim(-1), 1))), dropout, causal};
   const AttentionOperands operands{queries, keys, values, addition, op, batch};
   const Tensor output = empty_heads_like(queries, batch.then({query.dim(-2), value.dim(-1)}));
+  if (dropout > 0) {
+    const int64_t rows = int64_t{element_count(batch)} * query.dim(-2);
+    op.kept = Ref<Storage>(new Storage(kernels::kept_bytes(rows, key.dim(-2))));
+    kernels::draw_kept(operands.dropout(), random, rows, key.dim(-2));
+  }
   if (compute == DType::kFloat64 || std::min({query.size(), key.size(), value.size()}) == 0) {
     attend_by_blocks(operands, output);
   } else {

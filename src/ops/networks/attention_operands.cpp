@@ -42,11 +42,15 @@ kernels::Strided AttentionOperands::over_scores(const Tensor& like_mask) const {
   return broadcast(like_mask, batch.then({query.dim(-2), key.dim(-2)}));
 }
 
+kernels::Dropout AttentionOperands::dropout() const {
+  return {op.dropout, op.kept ? static_cast<uint32_t*>(op.kept->data()) : nullptr};
+}
+
 kernels::Attention AttentionOperands::job(const Tensor& output) const {
   const auto heads_of = [&](const Tensor& operand) { return broadcast(operand, shape_by_heads(operand)); };
-  return {output.strided(), heads_of(query),       heads_of(key),
-          heads_of(value),  over_scores(mask),     static_cast<float>(op.scale),
-          op.causal,        {op.dropout, op.seed}, op.statistics ? op.statistics->data() : nullptr};
+  return {output.strided(), heads_of(query),   heads_of(key),
+          heads_of(value),  over_scores(mask), static_cast<float>(op.scale),
+          op.causal,        dropout(),         op.statistics ? op.statistics->data() : nullptr};
 }
 
 int AttentionOperands::block_size() const {
@@ -88,15 +92,15 @@ Tensor AttentionOperands::weights(int first, int count) const {
 
 Tensor AttentionOperands::dropped(const Tensor& scores, int first) const {
   if (op.dropout == 0 || scores.size() == 0) return scores;
-  const kernels::Dropout dropout{op.dropout, op.seed};
+
   const Tensor kept = Tensor::empty(scores.shape(), DType::kFloat32);
   const int rows = scores.dim(-2);
   const int keys = scores.dim(-1);
   for (int head = 0; head < element_count(batch); ++head) {
-    kernels::draw_kept(kept.data<float>() + head * rows * keys, dropout, int64_t{head} * query.dim(-2) + first, rows,
-                       keys);
+    kernels::unpack_kept(kept.data<float>() + head * rows * keys, dropout(), int64_t{head} * query.dim(-2) + first,
+                         rows, keys);
   }
-  return scores * kept * dropout.gain();
+  return scores * kept * dropout().gain();
 }
 
 }  // namespace fourlane::ops

@@ -27,6 +27,7 @@ struct AttentionOperands {
 
   /// How many queries to take at a time, to hold few scores.
   [[nodiscard]] int block_size() const;
+  [[nodiscard]] kernels::Dropout dropout() const;
   /// Before dropout.
   [[nodiscard]] Tensor weights(int first, int count) const;
   /// `scores` times the dropout's factors.
