@@ -1,11 +1,10 @@
 // What the functions of this entry ask of their arguments.
-import { ArgumentError, DTypeError, internals, scope, ShapeError } from '../index.js';
+import { ArgumentError, DTypeError, scope, ShapeError } from '../index.js';
 import type { Tensor } from '../index.js';
+import { integer, kind, listOf, numberKind, refuse, signature, tensor } from '../support/kinds.js';
 import type { Parameters, Values } from '../runtime/signature.js';
 import { allocatingFor } from '../support/extension.js';
 import { kernelsFor } from './kernels.js';
-
-const { integer, kind, listOf, numberKind, refuse, signature, tensor } = internals;
 
 type Shape = readonly number[];
 

@@ -1,12 +1,11 @@
 // Which frequency a bin stands for.
-import { ArgumentError, internals, Tensor } from '../index.js';
+import { ArgumentError, Tensor } from '../index.js';
 import type { Dims, Optional } from '../index.js';
+import { guarded, numberKind, tensor } from '../support/kinds.js';
 import { choice } from '../support/kinds.js';
 import { axesOf, entry, floatType, integers, natural, positive, positiveInteger } from './arguments.js';
 import type { FloatType } from './arguments.js';
 import { binsOf } from './axis.js';
-
-const { guarded, numberKind, tensor } = internals;
 
 type Frequencies = (n: number, ...rest: Optional<number, { d?: number; dtype?: FloatType }>) => Tensor;
 type Shift = (input: Tensor, ...rest: Optional<Dims, { dims?: Dims; dim?: Dims }>) => Tensor;

@@ -7,7 +7,7 @@ import { doublesIn, kernelsFor } from './kernels.js';
  * kernel of its own, because the core's copy would walk it in runs of two.
  */
 export function packed(op: string, x: Tensor): Tensor {
-  const isContiguous = (tensor: Tensor) => internals.describe(op, tensor).isContiguous;
+  const isContiguous = (tensor: Tensor) => internals.extensions.describe(op, tensor).isContiguous;
   if (isContiguous(x)) return x;
   const last = x.shape.at(-1) === 2 ? x.ndim - 2 : 0;
   for (let axis = last - 1; axis >= 0; axis--) {

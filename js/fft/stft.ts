@@ -1,14 +1,13 @@
 // The short-time transform and its inverse, after torch.stft and torch.istft.
-import { ArgumentError, internals, ShapeError, Tensor } from '../index.js';
+import { ArgumentError, ShapeError, Tensor } from '../index.js';
 import type { Optional } from '../index.js';
+import { flag } from '../support/kinds.js';
 import { choice } from '../support/kinds.js';
 import { complexes, countOf, entry, floats, positiveInteger, requireSameType, showShape, signal } from './arguments.js';
 import { binsOf, resized, transformLast } from './axis.js';
 import { doublesIn, kernelsFor } from './kernels.js';
 import { linear } from './linear.js';
 import { INVERSE, REAL } from './plans.js';
-
-const { flag } = internals;
 
 /** How a signal is cut into frames. */
 export interface FrameOptions {

@@ -1,5 +1,6 @@
-import { ArgumentError, internals, scope, ShapeError } from '../index.js';
+import { ArgumentError, scope, ShapeError } from '../index.js';
 import type { Dims, Optional, Tensor } from '../index.js';
+import { integer } from '../support/kinds.js';
 import { choice } from '../support/kinds.js';
 import { axesOf, complexes, entry, integerList, integers, positiveInteger, showShape, signal } from './arguments.js';
 import { transformAxis } from './axis.js';
@@ -36,11 +37,8 @@ const inputOf = (kind: number) => (kind === REAL ? signal : complexes)('input');
 const rankOf = (x: Tensor, kind: number) => (kind === REAL ? x.ndim : x.ndim - 1);
 
 function alongAxis(name: string, kind: number): AlongAxis {
-  return entry(
-    name,
-    [inputOf(kind)],
-    [positiveInteger('n'), internals.integer('dim', -1), norms],
-    (op, x, n, dim, norm) => transformAxis(op, x, kind, axesOf(op, [dim], rankOf(x, kind))[0], n, norm),
+  return entry(name, [inputOf(kind)], [positiveInteger('n'), integer('dim', -1), norms], (op, x, n, dim, norm) =>
+    transformAxis(op, x, kind, axesOf(op, [dim], rankOf(x, kind))[0], n, norm),
   );
 }
 

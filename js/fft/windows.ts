@@ -1,5 +1,6 @@
-import { internals, Tensor } from '../index.js';
+import { Tensor } from '../index.js';
 import type { Optional } from '../index.js';
+import { flag } from '../support/kinds.js';
 import { entry, floatType, natural } from './arguments.js';
 import type { FloatType } from './arguments.js';
 
@@ -15,7 +16,7 @@ type Window = (n: number, ...rest: Optional<boolean, WindowOptions>) => Tensor;
 
 /** The sum of `weights[k] * cos(k * angle)`, where the angle goes once round. */
 function cosineWindow(name: string, weights: number[]): Window {
-  return entry(name, [natural('n')], [internals.flag('periodic', true), floatType], (_, n, periodic, dtype) => {
+  return entry(name, [natural('n')], [flag('periodic', true), floatType], (_, n, periodic, dtype) => {
     if (n < 2) return Tensor.ones([n], dtype);
     const angles = Tensor.arange(n, { dtype: 'float64' }).mul((2 * Math.PI) / (periodic ? n : n - 1));
     const terms = weights.map((weight, k) => angles.mul(k).cos().mul(weight));

@@ -1,5 +1,5 @@
-import { internals } from '../index.js';
 import type { Optional, Tensor } from '../index.js';
+import { flag } from '../support/kinds.js';
 import { inDoubles, linalgFunction, squares } from './functions.js';
 import { differentiable } from './gradients.js';
 import { kernelsFor } from './kernels.js';
@@ -31,7 +31,7 @@ function gradientOf(ofLower: Tensor, lower: Tensor): Tensor {
 export const cholesky: (a: Tensor, ...rest: Optional<boolean, { upper?: boolean }>) => Tensor = linalgFunction(
   op,
   [squares('a')],
-  [internals.flag('upper', false)],
+  [flag('upper', false)],
   (a, upper) =>
     inDoubles(a, (doubles) =>
       differentiable(

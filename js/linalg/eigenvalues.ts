@@ -1,5 +1,5 @@
-import { internals } from '../index.js';
 import type { Optional, Tensor } from '../index.js';
+import { oneOf } from '../support/kinds.js';
 import { inDoubles, linalgFunction, squares } from './functions.js';
 import { differentiableFactors, noGradient, pairwise, quotient, skewPart } from './gradients.js';
 import { kernelsFor } from './kernels.js';
@@ -19,7 +19,7 @@ export interface EighOptions {
   UPLO?: 'L' | 'U';
 }
 
-const readsUpper = internals.oneOf({ L: false, U: true })('UPLO', false);
+const readsUpper = oneOf({ L: false, U: true })('UPLO', false);
 
 function factorSymmetric(op: string, a: Tensor, upper: boolean, withVectors: boolean): Tensor[] {
   const { batch, count, rows } = sizesOf(a);

@@ -1,10 +1,9 @@
 // What the public functions share: their arguments are checked, they compute in float64, and they round once.
-import { DTypeError, internals, scope, ShapeError, Tensor } from '../index.js';
+import { DTypeError, scope, ShapeError, Tensor } from '../index.js';
+import { define, kind, tensor } from '../support/kinds.js';
 import { allocatingFor } from '../support/extension.js';
 import { kernelsFor } from './kernels.js';
 import { showShape } from './matrices.js';
-
-const { define, kind, tensor } = internals;
 
 /** A float32 or float64 tensor. */
 export const floats = kind((value, op, name) => {

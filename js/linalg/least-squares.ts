@@ -1,13 +1,12 @@
 // What depends on the rank of a matrix: on which of its singular values count as 0.
-import { F, internals, ShapeError } from '../index.js';
+import { F, ShapeError } from '../index.js';
 import type { Optional, Tensor } from '../index.js';
+import { flag, numberKind } from '../support/kinds.js';
 import { alongside, floats, inDoubles, linalgFunction, matrices, squares } from './functions.js';
 import { differentiable, summedTo } from './gradients.js';
 import { broadcastBatches, mirrored, showShape, sizesOf, zeros } from './matrices.js';
 import { holdsVectors } from './solve.js';
 import { decompose, singularValuesOf } from './svd.js';
-
-const { flag, numberKind } = internals;
 
 /** The options of {@link pinv} and {@link matrixRank}. A singular value up to the greater bound counts as 0. */
 export interface RankOptions {

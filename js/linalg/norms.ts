@@ -1,13 +1,13 @@
 // Norms, condition numbers and the cross product.
-import { ArgumentError, F, internals, ShapeError } from '../index.js';
+import { ArgumentError, F, ShapeError } from '../index.js';
 import type { Dims, Optional, Tensor } from '../index.js';
+import { flag, guarded, integer, integers, real } from '../support/kinds.js';
+import { show } from '../support/values.js';
 import { alongside, floats, inDoubles, linalgFunction, matrices, squares } from './functions.js';
 import { signedLogarithms } from './lu.js';
 import { broadcastBatches, identity, perMatrix, showShape, sizesOf, zeros } from './matrices.js';
 import { invert } from './solve.js';
 import { singularValuesOf } from './svd.js';
-
-const { flag, guarded, integer, integers, real, show } = internals;
 
 /** For a matrix: `'fro'`, `'nuc'`, or 1, 2 or Infinity, each also negative. For a vector: any number. */
 export type NormOrder = number | 'fro' | 'nuc';

@@ -1,6 +1,7 @@
 // Functions of a square matrix. They are made of products and solves, and so have their gradients.
-import { F, internals, scope } from '../index.js';
+import { F, scope } from '../index.js';
 import type { Tensor } from '../index.js';
+import { integer } from '../support/kinds.js';
 import { inDoubles, linalgFunction, squares } from './functions.js';
 import { identity, perMatrix, sizesOf } from './matrices.js';
 import { invert, solveLeft } from './solve.js';
@@ -18,7 +19,7 @@ function power(a: Tensor, n: number): Tensor {
  */
 export const matrixPower: (a: Tensor, n: number) => Tensor = linalgFunction(
   'matrixPower',
-  [squares('a'), internals.integer('n')],
+  [squares('a'), integer('n')],
   [],
   (a, n) =>
     inDoubles(a, (doubles) => {

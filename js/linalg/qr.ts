@@ -1,5 +1,5 @@
-import { internals } from '../index.js';
 import type { Optional, Tensor } from '../index.js';
+import { oneOf } from '../support/kinds.js';
 import { inDoubles, linalgFunction, matrices } from './functions.js';
 import { differentiableFactors, noGradient } from './gradients.js';
 import { kernelsFor } from './kernels.js';
@@ -18,7 +18,7 @@ export interface QrResult {
 }
 
 const op = 'qr';
-const modes = internals.oneOf<QrMode>({ reduced: 'reduced', complete: 'complete', r: 'r' });
+const modes = oneOf<QrMode>({ reduced: 'reduced', complete: 'complete', r: 'r' });
 
 function factor(a: Tensor, inner: number, withQ: boolean): Tensor[] {
   const { batch, count, rows, columns } = sizesOf(a);

@@ -1,12 +1,13 @@
 // Square systems of equations, and the inverse.
 import { ArgumentError, internals, ShapeError } from '../index.js';
 import type { Optional, Tensor } from '../index.js';
+import { flag } from '../support/kinds.js';
 import { alongside, floats, inDoubles, linalgFunction, squares } from './functions.js';
 import { differentiable, summedTo } from './gradients.js';
 import { kernelsFor } from './kernels.js';
 import { broadcastBatches, placesByEntry, requireSuccess, showShape, sizesOf, zeros } from './matrices.js';
 
-const { describe, flag } = internals;
+const { describe } = internals.extensions;
 
 /** The options of {@link solve}. */
 export interface SolveOptions {

@@ -1,5 +1,5 @@
-import { internals } from '../index.js';
 import type { Optional, Tensor } from '../index.js';
+import { flag } from '../support/kinds.js';
 import { inDoubles, linalgFunction, matrices } from './functions.js';
 import { differentiableFactors, pairwise, quotient, skewPart } from './gradients.js';
 import { kernelsFor } from './kernels.js';
@@ -61,7 +61,7 @@ export const singularValuesOf = (op: string, a: Tensor): Tensor =>
 export const svd: (a: Tensor, ...rest: Optional<boolean, { fullMatrices?: boolean }>) => SvdResult = linalgFunction(
   'svd',
   [matrices('a')],
-  [internals.flag('fullMatrices', true)],
+  [flag('fullMatrices', true)],
   (a, full) => inDoubles(a, (doubles) => decompose('svd', doubles, full)),
 );
 

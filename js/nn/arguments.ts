@@ -1,15 +1,32 @@
 // The kinds of argument that layers and optimizers take.
 import { DeletedError, DTypeError, GradError, internals } from '../index.js';
 import type { Owned, Tensor } from '../index.js';
+import { kind, numberKind, refuse, signature, tensor } from '../support/kinds.js';
+
+/** @internal */
+export {
+  anyWeight as weight,
+  choice,
+  finite,
+  flag,
+  fraction,
+  guarded,
+  integer,
+  kind,
+  listOf,
+  numberKind,
+  positive,
+  random as randomOption,
+  refuse,
+  signature,
+  tensor,
+  tensors,
+} from '../support/kinds.js';
+/** @internal */
+export { show } from '../support/values.js';
 
 /** The dtypes that a parameter may have. */
 export type FloatDType = 'float32' | 'float64' | 'float16' | 'bfloat16';
-
-/** @internal */
-export const { flag, guarded, integer, kind, listOf, refuse, show, signature, tensor, tensors } = internals;
-
-/** @internal */
-export const { anyWeight: weight, fraction, numberKind, random: randomOption } = internals;
 
 /** @internal */
 export const isFloat = (dtype: unknown): dtype is FloatDType =>
@@ -27,16 +44,6 @@ export const count = wholeFrom(1);
 
 /** @internal */
 export const nonNegative = numberKind('a finite number from 0', (value) => value >= 0 && value < Infinity);
-
-/** @internal */
-export const positive = numberKind('a finite number above 0', (value) => value > 0 && value < Infinity);
-
-/** @internal */
-export const finite = numberKind('a finite number', Number.isFinite);
-
-/** @internal */
-export const choice = <T extends string>(...names: T[]) =>
-  guarded<T>(`one of '${names.join("', '")}'`, (value) => names.includes(value as T));
 
 /** @internal A size for each of one or two spatial axes, or one for both. */
 export const sizesFrom = (least: number, axes: number) =>

@@ -1,5 +1,6 @@
-import { ArgumentError, internals, scope } from '../index.js';
+import { ArgumentError, scope } from '../index.js';
 import type { Tensor } from '../index.js';
+import { isPlainObject } from '../support/values.js';
 import { integer, listOf, refuse, requireAlive, requireNoArguments, show, signature, tensor } from './arguments.js';
 import { anotherHandle } from './layer.js';
 import { Module, partName, partOf, submodule } from './module.js';
@@ -94,8 +95,7 @@ export class ModuleDict<T extends Module = Module> extends Module {
     const op = 'ModuleDict';
     requireNoArguments(op, surplus);
     const isIterable = typeof modules === 'object' && modules !== null && Symbol.iterator in modules;
-    if (!isIterable && !internals.isPlainObject(modules))
-      refuse(modules, op, 'modules', 'an object or a Map of modules');
+    if (!isIterable && !isPlainObject(modules)) refuse(modules, op, 'modules', 'an object or a Map of modules');
     const entries = isIterable ? Array.from(modules) : Object.entries(modules);
     for (const entry of entries) {
       if (!Array.isArray(entry)) refuse(entry, op, 'an entry', '[name, module]');

@@ -1,6 +1,7 @@
 // What modules and optimizers share in loading a state dict. They check all of it before they write any of it.
 import { ArgumentError, internals, noGrad, scope, ShapeError, Tensor } from '../index.js';
 import type { Weight } from '../index.js';
+import { isPlainObject } from '../support/values.js';
 import { kind, refuse, show, weight } from './arguments.js';
 
 /** The names that did not match in `loadStateDict`. */
@@ -13,7 +14,7 @@ export interface KeyReport {
 
 /** @internal Tensors by name, copied so that no getter runs twice. */
 export const stateDict = kind((value, op, name) => {
-  if (!internals.isPlainObject(value)) return refuse(value, op, name, 'an object of tensors by name');
+  if (!isPlainObject(value)) return refuse(value, op, name, 'an object of tensors by name');
   return new Map(Object.entries(value).map(([key, entry]) => [key, weight.parse(entry, op, `${name}[${show(key)}]`)]));
 });
 

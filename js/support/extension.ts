@@ -1,7 +1,7 @@
 // An entry's side of a binary of its own. src/extensions/extension.h is the other side.
 import { InitError, internals, OutOfMemoryError, Tensor } from '../index.js';
 
-const { addProduct, describe, registerExtension } = internals;
+const { addProduct, describe, registerExtension } = internals.extensions;
 
 type Extension = Parameters<typeof registerExtension>[0];
 

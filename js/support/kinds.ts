@@ -1,19 +1,36 @@
 // The kinds of argument, for every entry but the core, whose js/runtime/parameters.ts explains them.
 import { ArgumentError, internals } from '../index.js';
 import type { Guard, OptionsKind } from '../runtime/parameters.js';
-import { isCount } from './values.js';
+import { isCount, show, tagOf } from './values.js';
 
 export type { Guard, OptionsKind };
 
 /** @internal */
-export const { callback, flag, guarded, numberKind, optionsOf, text } = internals;
+export const {
+  anyWeight,
+  callback,
+  finite,
+  flag,
+  fraction,
+  integer,
+  integers,
+  positive,
+  random,
+  real,
+  tensor,
+  tensors,
+  text,
+} = internals.kinds;
+
+/** @internal */
+export const { define, guarded, kind, listOf, numberKind, oneOf, optionsOf, signature } = internals.parsing;
 
 /** @internal Its type is written out, or the compiler would not know that a call ends the function. */
-export const refuse: typeof internals.refuse = internals.refuse;
+export const refuse: typeof internals.parsing.refuse = internals.parsing.refuse;
 
 /** @internal One of these very values. */
 export function choice<const T extends string | number>(...choices: readonly T[]): Guard<T> {
-  const list = choices.map((value) => internals.show(value)).join(', ');
+  const list = choices.map((value) => show(value)).join(', ');
   return guarded(choices.length === 1 ? list : `one of ${list}`, (value) => choices.includes(value as T));
 }
 
@@ -23,7 +40,7 @@ export const count = /* @__PURE__ */ numberKind('a whole number from 0', isCount
 /** @internal */
 export const abortSignal = /* @__PURE__ */ guarded<AbortSignal>(
   'an AbortSignal',
-  (value) => internals.tagOf(value) === 'AbortSignal',
+  (value) => tagOf(value) === 'AbortSignal',
 );
 
 /** @internal */
@@ -34,10 +51,10 @@ export function refuseSurplus(op: string, surplus: readonly unknown[], advice = 
 /** @internal Parses the last argument of `op`, which is an object of options. */
 export function parseOptions<Options>(
   op: string,
-  kind: OptionsKind<Options>,
+  parser: OptionsKind<Options>,
   options: unknown,
   surplus: readonly unknown[],
 ): Options {
-  refuseSurplus(op, surplus, `options go in one object, ${kind.known}`);
-  return kind.parse(options, op, 'options');
+  refuseSurplus(op, surplus, `options go in one object, ${parser.known}`);
+  return parser.parse(options, op, 'options');
 }

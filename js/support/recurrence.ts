@@ -71,7 +71,15 @@ function fusedGradients(
   const byStates = byOutput.clone();
   const byInputs = Tensor.zeros(inputs.shape);
   const byProducts = cell === 'gru' ? Tensor.zeros(inputs.shape) : byInputs;
-  internals.recurBack(states, cells, gates, byStates, byInputs, byProducts, weight.transpose(0, 1).contiguous());
+  internals.autograd.recurBack(
+    states,
+    cells,
+    gates,
+    byStates,
+    byInputs,
+    byProducts,
+    weight.transpose(0, 1).contiguous(),
+  );
   const rows = byProducts.flatten(0, 1);
   return [
     byInputs,
@@ -94,7 +102,7 @@ function fused(cell: Cell, operands: Operands): Run {
   noGrad(() => {
     states.set([0], h);
     cells?.set([0], c);
-    internals.recur(states, cells, gates, inputs.contiguous(), weight.contiguous(), bias.contiguous());
+    internals.autograd.recur(states, cells, gates, inputs.contiguous(), weight.contiguous(), bias.contiguous());
     if (cells) states.set([-1], cells.index(-1));
   });
   // The gates and the cells count as inputs, so that the graph keeps them.

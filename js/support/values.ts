@@ -2,7 +2,7 @@
 import { internals } from '../index.js';
 
 /** @internal */
-export const { isList, isPlainObject, tagOf } = internals;
+export const { isList, isPlainObject, tagOf } = internals.values;
 
 export const isRecord = (value: unknown): value is Record<string, unknown> => tagOf(value) === 'Object';
 
@@ -18,7 +18,7 @@ export const keysOf = <Table extends object>(table: Table) => Object.keys(table)
 /** A value as a message shows it. Names of tensors and files are long, and their ends matter, so they get more room. */
 export function show(value: unknown): string {
   if (isString(value) && value.length <= 200) return `'${value}'`;
-  if (!isArrayOf(value, isString)) return internals.show(value);
+  if (!isArrayOf(value, isString)) return internals.values.show(value);
   return `[${value.slice(0, 10).map(show).join(', ')}${value.length > 10 ? ', ...' : ''}]`;
 }
 

@@ -1,5 +1,6 @@
 // What sets one optimizer apart from the others.
-import { ArgumentError, internals, noGrad, scope, Tensor } from '../../index.js';
+import { ArgumentError, noGrad, scope, Tensor } from '../../index.js';
+import { isPlainObject } from '../../support/values.js';
 import { kind, nonNegative, refuse, signature } from '../arguments.js';
 import type { OptionTable, Settings } from './groups.js';
 import { allOrNothing, mapState, tensorsOf } from './states.js';
@@ -76,7 +77,7 @@ const optionLike = (usual: unknown) =>
 
 /** @internal The recipe of a subclass that defines `update`. */
 export function customRecipe(name: string, defaults: unknown = {}, updateOf: () => Update | undefined): Recipe {
-  if (!internals.isPlainObject(defaults)) return refuse(defaults, name, 'defaults', 'an object of options');
+  if (!isPlainObject(defaults)) return refuse(defaults, name, 'defaults', 'an object of options');
   if ('params' in defaults) throw new ArgumentError(`${name}: 'params' cannot be an option`);
   const step = (members: readonly Member[]) => {
     const update = updateOf();

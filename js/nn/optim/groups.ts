@@ -1,6 +1,7 @@
 // Parameter groups: parsing them, and guarding their options against later writes.
-import { ArgumentError, internals } from '../../index.js';
+import { ArgumentError } from '../../index.js';
 import type { Tensor } from '../../index.js';
+import { isPlainObject } from '../../support/values.js';
 import type { Parameter } from '../../runtime/parameters.js';
 import { listOf, parameter, refuse, show } from '../arguments.js';
 
@@ -53,11 +54,11 @@ export function settingsFrom(op: string, table: OptionTable, base: Settings, cha
 /** @internal */
 export function parseGroups(table: OptionTable, given: unknown, defaults: Settings): Group[] {
   const op = table.name;
-  const isGrouped = Array.isArray(given) && internals.isPlainObject(given[0]);
+  const isGrouped = Array.isArray(given) && isPlainObject(given[0]);
   let count = 0;
   const groups = Array.from(isGrouped ? (given as unknown[]) : [{ params: given }], (group, index) => {
     const name = `parameters[${index}]`;
-    if (!internals.isPlainObject(group)) return refuse(group, op, name, 'a group { params, … } like the first');
+    if (!isPlainObject(group)) return refuse(group, op, name, 'a group { params, … } like the first');
     const { params: list, ...options } = group;
     const params = listOf(parameter, 'an array of tensors').parse(
       list,

@@ -1,5 +1,6 @@
-import { ArgumentError, F, internals, noGrad, scope, ShapeError, Tensor } from '../../index.js';
+import { ArgumentError, F, noGrad, scope, ShapeError, Tensor } from '../../index.js';
 import type { Optional } from '../../index.js';
+import { isPlainObject } from '../../support/values.js';
 import { computeType, count, guarded, kind, nonNegative } from '../arguments.js';
 import { Recipe } from './algorithm.js';
 import type { Algorithm, Evaluate, Member } from './algorithm.js';
@@ -201,7 +202,7 @@ const lbfgs = (): Algorithm<Settings> => ({
 /** A quasi-Newton method, for a loss that is smooth and the same at each call. Its `step` needs a closure. */
 export class LBFGS extends Optimizer<Settings> {
   constructor(parameters: Trained<LBFGSOptions>, ...options: Optional<number, LBFGSOptions>) {
-    if (Array.isArray(parameters) && parameters.length > 1 && internals.isPlainObject(parameters[0])) {
+    if (Array.isArray(parameters) && parameters.length > 1 && isPlainObject(parameters[0])) {
       throw new ArgumentError('LBFGS: the parameters must be in one group');
     }
     super(parameters, new Recipe(lbfgs(), [parameters, ...options]));

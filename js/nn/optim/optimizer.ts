@@ -28,7 +28,7 @@ const evaluator =
   (closure: () => unknown): Evaluate =>
   () =>
     scope(() => {
-      const loss = scope(() => internals.withRecording('step', true, closure));
+      const loss = scope(() => internals.autograd.withRecording('step', true, closure));
       if (loss instanceof Tensor) return loss.detach();
       return typeof loss === 'number' ? loss : undefined;
     });
