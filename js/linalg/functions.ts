@@ -30,11 +30,14 @@ export function alongside(op: string, a: Tensor, b: Tensor, name = 'a'): Tensor 
 }
 
 /** Makes a public function, whose body runs in a scope. */
-export const linalgFunction: typeof define = (op, required, options, body) =>
-  define(op, required, options, (...values) => {
+export const linalgFunction: typeof define = (op, required, options, body, bare) => {
+  const run = define(op, required, options, body, bare);
+  function call(...args: unknown[]) {
     kernelsFor(op);
-    return allocatingFor(op, () => scope(() => body(...values)));
-  });
+    return allocatingFor(op, () => scope(() => run(...args)));
+  }
+  return Object.defineProperty(call, 'name', { value: op });
+};
 
 /** Gives `compute` the elements of `a` in float64, and rounds the float64 tensors of its result to the dtype of `a`. */
 export function inDoubles<Result extends object>(a: Tensor, compute: (doubles: Tensor) => Result): Result {

@@ -1,3 +1,4 @@
+// What needs a library of its own: a bound on memory, or one that has not started.
 const MIB = 2 ** 20;
 
 test.each(['inv', 'cholesky', 'lu', 'qr', 'svd', 'eigh', 'eig', 'pinv', 'matrixExp'])(
@@ -33,3 +34,9 @@ test.each(['inv', 'cholesky', 'lu', 'qr', 'svd', 'eigh', 'eig', 'pinv', 'matrixE
     });
   },
 );
+
+test('before ready, each function says so, whatever its arguments', () => {
+  jest.resetModules();
+  const functions = Object.entries(require('fourlane/linalg')).filter(([name]) => name !== 'LinAlgError');
+  for (const [name, fn] of functions) expect(fn).toThrow(`${name}: call \`await ready()\``);
+});
