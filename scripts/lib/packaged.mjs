@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { withPaddedCalls } from './pad-calls.mjs';
 import { binariesOf, EXTENSIONS, inRoot, manifest } from './project.mjs';
 
 const compiled = (name, file) => inRoot('build', name, file);
@@ -37,7 +38,9 @@ function withSharedMemory(binary) {
 
 /** The binary `label` of what was compiled as `name`, with a custom section that tells the loader which it is. */
 export function labelledBinary(name, label) {
-  const binary = readFileSync(compiled(name, 'fourlane.wasm'));
+  const linked = readFileSync(compiled(name, 'fourlane.wasm'));
+  // Extensions have no try blocks.
+  const binary = name in EXTENSIONS ? linked : withPaddedCalls(linked);
   const section = Buffer.from(`\x08fourlane${manifest.version} ${label}`);
   return Buffer.concat([label === name ? binary : withSharedMemory(binary), Buffer.from([0, section.length]), section]);
 }

@@ -13,10 +13,7 @@ import { SUITES } from './suites.mjs';
 
 const LIMIT_MS = 15 * 60_000;
 
-// Two of WebKitGTK 2.50's three tiers mishandle an exception of C++. In the interpreter (IPInt), some refusals trap,
-// such as those of sparse/storage.test.js. In the optimizing compiler (OMG), one may leak or free a live tensor. So the
-// baseline compiler runs alone; set either to 1 to see its fault.
-process.env.JSC_useWasmIPInt ??= '0';
+// In WebKitGTK 2.50's optimizing compiler (OMG), a refused call may leak or free a live tensor. Set this to 1 to run it.
 process.env.JSC_useOMGJIT ??= '0';
 
 const urlsOf = (entries, locate) =>
