@@ -77,6 +77,51 @@ const training = group(
   { tolerance: 1e-3 },
 );
 
+const sequences = group(
+  'sequences',
+  [
+    named(
+      'train-transformer',
+      'transformer, 2 layers of 128, 2 × 256 tokens, Adam step',
+      work.transformer({ batch: 2, tokens: 256, width: 128, heads: 4, layers: 2 }),
+    ),
+    named(
+      'train-lstm',
+      'LSTM 64 → 128, 100 steps, batch 16, Adam step',
+      work.lstm({ steps: 100, batch: 16, width: 64, hidden: 128 }),
+    ),
+  ],
+  { tolerance: 1e-3, mostThreads: 1, hasSlowCalls: true },
+);
+
+// With `cutsOff`, the peers are tried in the order of `libraries`, so the steadiest comes first.
+const NUMERICS = {
+  mostThreads: 1,
+  hasSlowCalls: true,
+  cutsOff: true,
+  libraries: ['fourlane', 'pffft', 'ml-matrix', 'numpy', 'jax'],
+};
+const linalg = group(
+  'linalg',
+  [
+    ...['solve', 'inv', 'cholesky', 'qr', 'eigh', 'svd'].flatMap((op) =>
+      [200, 500].map((size) => named(`${op}-${size}`, `${op}, ${size}², float64`, work.linalg(op, size))),
+    ),
+    named('solve-small', 'solve, 2,000 systems of 4², float64', work.linalg('solve', 4, [2000])),
+  ],
+  { ...NUMERICS, tolerance: 1e-7 },
+);
+
+const fft = group(
+  'fft',
+  [
+    named('rfft-frames', 'rfft, 1,000 frames of 400', work.rfft([1000, 400])),
+    named('rfft-long', 'rfft of 2¹⁷', work.rfft([2 ** 17])),
+    named('rfft-prime', 'rfft of 10,007, a prime', work.rfft([10007])),
+  ],
+  NUMERICS,
+);
+
 const large = group('large', [named('matmul-1024', 'matmul 1024³', work.matmul(1024, 1024, 1024))], {
   libraries: [...FOURLANE_ALONE, 'ceiling'],
 });
@@ -196,8 +241,11 @@ const heap = group('heap', [
   named('heap-lm', 'SmolLM2-135M q4_0, after 128 tokens', { ...decode, newTokens: 128 }, { files: ['smolLm'] }),
 ]);
 
-/** The groups whose cases the peers run too. */
+/** The groups whose cases are raced in every engine. */
 export const RACED_GROUPS = ['kernels', 'compressed', 'encoder', 'encoder-q8', 'models', 'training'];
+
+/** The groups of each suite, which has a table and targets of its own and can be run alone. */
+export const SUITES = { numerics: ['linalg', 'fft'], training: ['training', 'sequences'] };
 
 export const CASES = [
   kernels,
@@ -206,6 +254,9 @@ export const CASES = [
   quantizedEncoder,
   models,
   training,
+  sequences,
+  linalg,
+  fft,
   large,
   cliffs,
   sweep,

@@ -4,8 +4,9 @@ import { ENGINES } from './harness/engines.mjs';
 import { measure } from './harness/measure.mjs';
 import { parseOptions } from './harness/options.mjs';
 import { setUp } from './harness/set-up.mjs';
-import { writeDocs } from './report/docs.mjs';
+import { writeDocs, writeSuites } from './report/docs.mjs';
 import { progress } from './report/progress.mjs';
+import { outsideSuites, suiteSections } from './report/suites.mjs';
 import { raceTable, SURVEYS, targetTable } from './report/tables.mjs';
 import { targetFigures } from './report/targets.mjs';
 
@@ -27,7 +28,8 @@ async function runIn(options) {
   }
 
   const tables = [
-    raceTable(results, options.threadCounts),
+    raceTable(outsideSuites(results), options.threadCounts),
+    ...Object.values(suiteSections(results, options.threadCounts)),
     ...Object.values(SURVEYS).map((survey) => survey(results)),
     targetTable({ [engine]: targetFigures(engine, results) }),
   ];
@@ -37,6 +39,10 @@ async function runIn(options) {
   if (options.isFull && failed.length === 0) {
     writeDocs(results, { engine, build, version: hosts.version });
     say(`Rewrote the figures of ${ENGINES[engine].title} in docs/performance.md`);
+  }
+  if (options.isWholeSuite && failed.length === 0) {
+    writeSuites(results);
+    say("Rewrote the suite's figures in docs/performance.md");
   }
   return failed;
 }

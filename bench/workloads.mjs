@@ -81,8 +81,61 @@ export function training(inputShape, weightShapes, optimizer) {
     inputs[`bias${layer}`] = uniform([shape[0]], 0.05);
   }
   const rate = optimizer === 'adam' ? 1e-4 : 1e-2;
-  return { op: 'training', inputs, layers: weightShapes.length, optimizer, rate };
+  return { op: 'training', inputs, layers: weightShapes.length, optimizer, rate, classes: 10 };
 }
+
+const affine = (prefix, shape, suffix = '') => ({
+  [`${prefix}weight${suffix}`]: weights(shape),
+  [`${prefix}bias${suffix}`]: uniform([shape[0]], 0.05),
+});
+
+/** An Adam step of a model that classifies every position of `shape`. Parameters have PyTorch's names and layouts. */
+function sequenceTraining(op, shape, parameters, width, settings) {
+  const classes = 64;
+  const labels = { recipe: 'labels', dtype: 'int32', shape: [shape[0] * shape[1]], classes };
+  const inputs = { x: uniform(shape), labels, ...parameters, ...affine('head.', [classes, width]) };
+  return { op, inputs, classes, optimizer: 'adam', rate: 1e-3, ...settings };
+}
+
+/** PyTorch's encoder layers, causal and without dropout. */
+export function transformer({ batch, tokens, width, heads, layers }) {
+  const hidden = 4 * width;
+  const norm = (prefix) => ({
+    [`${prefix}weight`]: { ...uniform([width], 0.1), mean: 1 },
+    [`${prefix}bias`]: uniform([width], 0.05),
+  });
+  const parts = Array.from({ length: layers }, (_, layer) => `layers.${layer}.`).flatMap((at) => [
+    affine(`${at}self_attn.in_proj_`, [3 * width, width]),
+    affine(`${at}self_attn.out_proj.`, [width, width]),
+    affine(`${at}linear1.`, [hidden, width]),
+    affine(`${at}linear2.`, [width, hidden]),
+    norm(`${at}norm1.`),
+    norm(`${at}norm2.`),
+  ]);
+  const settings = { heads, layers, hidden };
+  return sequenceTraining('transformer', [batch, tokens, width], Object.assign({}, ...parts), width, settings);
+}
+
+export function lstm({ steps, batch, width, hidden }) {
+  const parameters = {
+    ...affine('lstm.', [4 * hidden, width], '_ih_l0'),
+    ...affine('lstm.', [4 * hidden, hidden], '_hh_l0'),
+  };
+  return sequenceTraining('lstm', [steps, batch, width], parameters, hidden, { hidden });
+}
+
+const doubles = (shape) => ({ ...uniform(shape, shape.at(-2) ** -0.5), dtype: 'float64' });
+/** Unshifted, the eigenvalues of these symmetric matrices lie within ±1.2. */
+const SYMMETRIC = { eigh: { recipe: 'symmetric', shift: 0 }, cholesky: { recipe: 'symmetric', shift: 2 } };
+
+/** An op of `linalg` on square float64 matrices. `solve` has one right-hand side. */
+export function linalg(op, size, batch = []) {
+  const inputs = { a: { ...doubles([...batch, size, size]), ...SYMMETRIC[op] } };
+  if (op === 'solve') inputs.b = doubles([...batch, size, 1]);
+  return { op, inputs };
+}
+
+export const rfft = (shape) => ({ op: 'rfft', inputs: { x: uniform(shape) } });
 
 export function miniLm(tokens, format = 'float32') {
   const ids = { recipe: 'labels', dtype: 'int32', shape: [1, tokens], classes: 20000, first: 2000 };

@@ -7,6 +7,7 @@ import { inRoot } from '../../scripts/lib/project.mjs';
 import { openBrowser } from './browsers.mjs';
 import { buildFor, LIBRARIES } from './libraries.mjs';
 import { modelsFolder } from './set-up.mjs';
+import { TimeLimitError } from './slow-calls.mjs';
 
 const CALL_LIMIT_MS = 120_000;
 const QUIET = { pollMs: 25, limitMs: 500, busySeconds: 0.011 };
@@ -14,6 +15,8 @@ const QUIET = { pollMs: 25, limitMs: 500, busySeconds: 0.011 };
 const entryUrls = (urlOf) => ({
   fourlane: urlOf('index'),
   'fourlane/nn': urlOf('nn'),
+  'fourlane/linalg': urlOf('linalg'),
+  'fourlane/fft': urlOf('fft'),
   'fourlane/models': urlOf('models'),
 });
 
@@ -53,14 +56,19 @@ class Host {
     return this.#connection?.page;
   }
 
-  async call(method, argument) {
-    const timer = setTimeout(() => this.#connection?.close(), CALL_LIMIT_MS);
+  /** A call that outlasts `limitMs` ends the process, and rejects with a `TimeLimitError`. */
+  async call(method, argument, limitMs = CALL_LIMIT_MS) {
+    let isLate = false;
+    const timer = setTimeout(() => {
+      isLate = true;
+      this.#connection?.close();
+    }, limitMs);
     try {
       if (!this.#connection) await this.#start();
       return await this.#connection.send(method, argument);
     } catch (error) {
       this.hasFailed = true;
-      throw error;
+      throw isLate ? new TimeLimitError(limitMs) : error;
     } finally {
       clearTimeout(timer);
     }

@@ -1,4 +1,6 @@
 const KERNELS = 'matmul linear attention conv softmax layerNorm gelu tanh add sum transpose chain tinyAdd'.split(' ');
+const TRAINING = ['training', 'transformer', 'lstm'];
+const LINALG = ['solve', 'inv', 'cholesky', 'qr', 'eigh', 'svd'];
 
 /**
  * Everything that is timed, by its module's name in libraries/. `package` marks a peer, and `ops` saves opening the
@@ -12,14 +14,20 @@ export const LIBRARIES = {
     ops: [...KERNELS, 'matmulFloat64', 'matmulInteger', 'miniLm', 'resNet'],
     spinsLong: true,
   },
-  tfjs: { title: 'TensorFlow.js', package: '@tensorflow/tfjs-backend-wasm', ops: [...KERNELS, 'training'] },
-  jax: { title: 'jax-js', package: '@jax-js/jax', ops: [...KERNELS, 'matmulFloat64', 'matmulInteger', 'training'] },
+  tfjs: { title: 'TensorFlow.js', package: '@tensorflow/tfjs-backend-wasm', ops: [...KERNELS, ...TRAINING] },
+  jax: {
+    title: 'jax-js',
+    package: '@jax-js/jax',
+    ops: [...KERNELS, 'matmulFloat64', 'matmulInteger', ...TRAINING, ...LINALG, 'rfft'],
+  },
   numpy: {
     title: 'numpy-ts',
     package: 'numpy-ts',
-    ops: [...KERNELS, 'matmulFloat64', 'matmulInteger'],
+    ops: [...KERNELS, 'matmulFloat64', 'matmulInteger', ...LINALG, 'rfft'],
     mostThreads: 1,
   },
+  'ml-matrix': { title: 'ml-matrix', package: 'ml-matrix', ops: LINALG, mostThreads: 1 },
+  pffft: { title: 'PFFFT', package: '@echogarden/pffft-wasm', ops: ['rfft'], mostThreads: 1 },
   wllama: { title: 'wllama', package: '@wllama/wllama', ops: ['decode', 'prompt'], spinsLong: true },
   ceiling: { title: 'register loop', ops: ['matmul'] },
   node: { title: 'fourlane in Node', module: 'fourlane' },

@@ -4,6 +4,7 @@ import { ENGINES } from './engines.mjs';
 import { isFourlane, isPeer, LIBRARIES } from './libraries.mjs';
 import { profile } from './profile.mjs';
 import { ensureModel } from './set-up.mjs';
+import { cutOffAfter, hasSampledEnough, isWarmFromCheck, TimeLimitError } from './slow-calls.mjs';
 
 const SCHEDULES = {
   full: { warmUpMs: 80, rounds: 9, sampleMs: 20 },
@@ -38,17 +39,31 @@ function hostsFor({ workload, libraries: allowed, mostThreads = Infinity }, { li
     );
 }
 
-async function prepareEntries({ workload, variants = {} }, host, check, { failed }) {
+async function prepareEntries({ workload, variants = {} }, host, check, { failed, cutOff }, limitMs) {
   const { library, threads } = host;
   const entries = [];
   const own = library === 'fourlane' ? Object.entries(variants) : [];
   for (const [variant, work] of [[undefined, workload], ...own]) {
     try {
-      const forms = await host.call('prepare', { workload: work, check: check && !variant });
+      const forms = await host.call('prepare', { workload: work, check: check && !variant }, limitMs);
       entries.push(...forms.map((form) => ({ library, threads, variant, host, samples: [], ...form })));
     } catch (error) {
-      failed({ library, threads, variant }, error);
+      if (limitMs && error instanceof TimeLimitError) cutOff[library] = limitMs;
+      else failed({ library, threads, variant }, error);
     }
+  }
+  return entries;
+}
+
+/** One library at a time, so that each first call has the machine to itself and can be held against the others. */
+async function prepareInTurn(benchCase, players, check, log) {
+  const rank = ({ library }) => benchCase.libraries.indexOf(library);
+  const entries = [];
+  for (const host of players.toSorted((a, b) => rank(a) - rank(b))) {
+    // This starts the page, which must not count against the limit.
+    await release(host, log);
+    const limitMs = cutOffAfter(entries.filter(({ library }) => isPeer(library)));
+    entries.push(...(await prepareEntries(benchCase, host, check, log, limitMs)));
   }
   return entries;
 }
@@ -101,10 +116,14 @@ async function takeTurns(entries, schedule, hosts, { failed }) {
   }
   // A form with its own clock is slow, and has warmed up in giving its result.
   const cold = entries.filter(({ ownClock, result }) => !(ownClock && result));
-  await round(cold, schedule.warmUpMs);
+  await round(
+    cold.filter((entry) => !(schedule.hasSlowCalls && isWarmFromCheck(entry))),
+    schedule.warmUpMs,
+  );
   await hosts.untilQuiet();
   for (let turn = 0; turn < schedule.rounds; turn++) {
-    const players = entries.filter((entry) => !isOutclassed(entry, entries));
+    const isDone = (entry) => isOutclassed(entry, entries) || (schedule.hasSlowCalls && hasSampledEnough(entry));
+    const players = entries.filter((entry) => !isDone(entry));
     for (const [entry, ms] of await round(players, schedule.sampleMs)) entry.samples.push(ms);
   }
 }
@@ -120,10 +139,15 @@ async function release(host, { failed }) {
 
 async function timeCase(benchCase, options, hosts, log) {
   const players = hostsFor(benchCase, options, hosts);
-  const schedule = { ...SCHEDULES[options.quick || benchCase.brief ? 'brief' : 'full'] };
+  const schedule = {
+    ...SCHEDULES[options.quick || benchCase.brief ? 'brief' : 'full'],
+    hasSlowCalls: benchCase.hasSlowCalls,
+  };
   schedule.rounds = benchCase.rounds ?? schedule.rounds;
   const check = players.filter(({ library }) => library !== 'ceiling').length > 1;
-  const entries = (await Promise.all(players.map((host) => prepareEntries(benchCase, host, check, log)))).flat();
+  const entries = benchCase.cutsOff
+    ? await prepareInTurn(benchCase, players, check, log)
+    : (await Promise.all(players.map((host) => prepareEntries(benchCase, host, check, log)))).flat();
   log.problems.push(...disagreements(entries, benchCase.tolerance));
   if (entries.length > 0) await takeTurns(entries, schedule, hosts, log);
   const timed = entries.filter(({ hasFailed }) => !hasFailed);
@@ -150,10 +174,11 @@ async function weighCase({ workload }, { libraries, threadCounts }, hosts) {
 
 /**
  * The case with its `entries`, its `problems`, and the peers that are `unable` to run it in an engine other than
- * Chromium. It never rejects, so one broken case does not end a run.
+ * Chromium. `cutOff` has the milliseconds after which a peer was given up.
+ * It never rejects, so one broken case does not end a run.
  */
 export async function measure(benchCase, options, hosts) {
-  const [problems, unable] = [[], []];
+  const [problems, unable, cutOff] = [[], [], {}];
   function failed(who, error) {
     const isExcused = isPeer(who.library) && !ENGINES[options.engine].isHome;
     (isExcused ? unable : problems).push(`${describe(who)}: ${firstLine(error)}`);
@@ -163,8 +188,9 @@ export async function measure(benchCase, options, hosts) {
     const entries = await (benchCase.group === 'heap' ? weighCase : timeCase)(benchCase, options, hosts, {
       problems,
       failed,
+      cutOff,
     });
-    return { ...benchCase, entries, problems, unable };
+    return { ...benchCase, entries, problems, unable, cutOff };
   } catch (error) {
     return { ...benchCase, entries: [], problems: [...problems, firstLine(error)], unable };
   }

@@ -1,13 +1,15 @@
 import { parseArgs } from 'node:util';
-import { CASES, RACED_GROUPS } from '../cases.mjs';
+import { CASES, RACED_GROUPS, SUITES } from '../cases.mjs';
 import { ENGINES } from './engines.mjs';
 import { LIBRARIES } from './libraries.mjs';
 
 const USAGE = `npm run bench -- [options]
 
-A full run rewrites its engine's figures in docs/performance.md. With any option but --engine and --no-build, it only prints.
+A full run rewrites its engine's figures in docs/performance.md, and a run of a suite rewrites that suite's.
+With any option but --engine, --suite and --no-build, it only prints.
 
   --engine a,b    chromium (the default), firefox or webkit. The last two run only the cases that have peers, on one thread
+  --suite a,b     ${Object.keys(SUITES).join(', ')}: its cases alone, in Chromium on one thread
   --cases a,b     cases or groups; * matches anything, as in 'sum-*' (see --list)
   --threads 1,2   thread counts
   --only a,b      libraries, of: ${Object.keys(LIBRARIES).join(', ')} ("node" is fourlane in Node)
@@ -19,7 +21,7 @@ A full run rewrites its engine's figures in docs/performance.md. With any option
   --list          lists the groups and their cases`;
 
 const FLAGS = ['quick', 'profile', 'forms', 'no-build', 'list', 'help'];
-const SETTINGS = ['engine', 'cases', 'threads', 'only', 'build'];
+const SETTINGS = ['engine', 'suite', 'cases', 'threads', 'only', 'build'];
 
 function choose(option, text, known) {
   const chosen = text.split(',');
@@ -46,18 +48,26 @@ function optionsFor(engine, values) {
   const { isHome, build, threadCounts } = ENGINES[engine];
   if (values.profile && !isHome) throw new Error('--profile needs Chromium.');
   const isFull = Object.keys(values).every((name) => name === 'no-build' || name === 'engine');
+  if (values.suite && (!isHome || values.cases))
+    throw new Error('--suite needs Chromium, and takes the place of --cases.');
+  const suites = values.suite && choose('suite', values.suite, Object.keys(SUITES));
+  const isWholeSuite =
+    Boolean(suites) && Object.keys(values).every((name) => ['no-build', 'engine', 'suite'].includes(name));
   const everyLibrary = Object.keys(LIBRARIES);
   const libraries = values.only
     ? choose('only', values.only, everyLibrary)
     : everyLibrary.filter((name) => name !== 'ceiling' && (name !== 'node' || (isFull && isHome)));
   if (isHome && libraries.includes('fourlane')) libraries.push('ceiling');
-  const usualCases = isHome ? CASES : CASES.filter(({ group }) => RACED_GROUPS.includes(group));
+  const groups = suites ? suites.flatMap((suite) => SUITES[suite]) : RACED_GROUPS;
+  const usualCases = isHome && !suites ? CASES : CASES.filter(({ group }) => groups.includes(group));
+  const usualThreads = suites ? [1] : threadCounts;
   return {
     engine,
     isFull,
+    isWholeSuite,
     libraries: everyLibrary.filter((name) => libraries.includes(name)),
     cases: values.cases ? [...new Set(values.cases.split(',').flatMap(casesMatching))] : usualCases,
-    threadCounts: values.threads ? choose('threads', values.threads, ['1', '2']).map(Number) : threadCounts,
+    threadCounts: values.threads ? choose('threads', values.threads, ['1', '2']).map(Number) : usualThreads,
     build: choose('build', values.build ?? build, ['relaxed', 'simd128'])[0],
     compile: !values['no-build'],
     quick: values.quick,

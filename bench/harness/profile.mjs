@@ -17,7 +17,7 @@ function wasmNames(binary) {
 
 function nameOf({ functionName, url, lineNumber, columnNumber }, names) {
   const index = functionName.match(/^(?:wasm-function\[|\$func)(\d+)/)?.[1];
-  if (index) return names.get(index) ?? functionName;
+  if (index) return names(url).get(index) ?? functionName;
   if (!/\.m?js$/.test(url)) return functionName;
   return `${functionName || '(anonymous)'} ${url.split('/').at(-1)}:${lineNumber + 1}:${columnNumber + 1}`;
 }
@@ -32,7 +32,12 @@ export async function profile({ host, id }) {
   const { nodes } = (await devtools.send('Profiler.stop')).profile;
   await devtools.detach();
 
-  const names = wasmNames(binaryName(host.build, host.threads));
+  const tables = new Map();
+  function names(url) {
+    const binary = url.match(/fourlane-(linalg|fft)/)?.[1] ?? binaryName(host.build, host.threads);
+    if (!tables.has(binary)) tables.set(binary, wasmNames(binary));
+    return tables.get(binary);
+  }
   const hits = new Map();
   for (const { callFrame, hitCount } of nodes.filter((node) => node.callFrame.functionName !== '(idle)')) {
     const name = nameOf(callFrame, names);

@@ -1,14 +1,16 @@
 import { textCodes } from '../page/inputs.mjs';
-import { layersOf, lossDrops } from '../page/training.mjs';
+import { comparable } from '../page/numerics.mjs';
+import { layersOf, lossDrops, parametersOf } from '../page/training.mjs';
 
-let core, F, Tensor, entries, folder;
+let core, F, Tensor, entries, folder, settings;
 
 /** `entries` maps the package's entry names to URLs; `models` is the folder or URL of the model files. */
 export async function start({ threads, build, ...where }) {
   ({ entries, models: folder } = where);
   core = await import(entries.fourlane);
   ({ F, Tensor } = core);
-  await core.ready({ threads, ...(build === 'simd128' && { relaxedSimd: false }) });
+  settings = { threads, ...(build === 'simd128' && { relaxedSimd: false }) };
+  await core.ready(settings);
   const info = core.info();
   if (info.threads !== threads || info.simd !== build) {
     throw new Error(`asked for ${build} on ${threads} threads, but got ${JSON.stringify(info)}`);
@@ -74,32 +76,85 @@ const generationOp = (perToken) => async (_, workload, defer) => {
   };
 };
 
-function forward(x, layers) {
-  return layers.reduce((input, { weight, bias }, at) => {
-    const options = at < layers.length - 1 ? { activation: 'relu' } : {};
-    if (weight.ndim === 2) return F.linear(input.flatten(1), weight, bias, options);
-    return F.maxPool2d(F.conv2d(input, weight, bias, { padding: 1, ...options }), 2);
-  }, x);
+function feedForward(nn, tensors, workload) {
+  const modules = layersOf(tensors, workload).flatMap(({ weight, bias }, at, layers) => {
+    const [outputs, inputs] = weight.shape;
+    const isConv = weight.ndim === 4;
+    const layer = isConv ? new nn.Conv2d(inputs, outputs, 3, { padding: 1 }) : new nn.Linear(inputs, outputs);
+    layer.loadStateDict({ weight, bias });
+    if (isConv)
+      return [
+        layer,
+        new nn.ReLU(),
+        new nn.MaxPool2d(2),
+        ...(layers[at + 1].weight.ndim === 2 ? [new nn.Flatten()] : []),
+      ];
+    return at < layers.length - 1 ? [layer, new nn.ReLU()] : [layer];
+  });
+  return new nn.Sequential(...modules);
 }
 
-async function training(inputs, workload, defer) {
-  const { optim } = await import(entries['fourlane/nn']);
+function transformer(nn, tensors, { layers, heads, hidden, classes }) {
+  const width = tensors.x.shape[2];
+  const newLayer = () => new nn.TransformerEncoderLayer(width, heads, hidden, { dropout: 0 });
+  class Transformer extends nn.Module {
+    layers = this.addModule('layers', new nn.ModuleList(Array.from({ length: layers }, newLayer)));
+    head = this.addModule('head', new nn.Linear(width, classes));
+
+    forward(input) {
+      const encoded = [...this.layers].reduce((x, layer) => layer.forward(x, { causal: true }), input);
+      return this.head.forward(encoded).flatten(0, 1);
+    }
+  }
+  const net = new Transformer();
+  net.loadStateDict(parametersOf(tensors));
+  return net;
+}
+
+function lstm(nn, tensors, { hidden, classes }) {
+  class Tagger extends nn.Module {
+    lstm = this.addModule('lstm', new nn.LSTM(tensors.x.shape[2], hidden));
+    head = this.addModule('head', new nn.Linear(hidden, classes));
+
+    forward(input) {
+      return this.head.forward(this.lstm.forward(input).output).flatten(0, 1);
+    }
+  }
+  const net = new Tagger();
+  net.loadStateDict(parametersOf(tensors));
+  return net;
+}
+
+const trainingOp = (build) => async (inputs, workload, defer) => {
+  const nn = await import(entries['fourlane/nn']);
   const tensors = upload(inputs, owner(defer));
-  const layers = layersOf(tensors, workload);
-  const parameters = layers.flatMap(Object.values);
-  for (const parameter of parameters) parameter.requiresGrad = true;
-  const Optimizer = workload.optimizer === 'adam' ? optim.Adam : optim.SGD;
-  const optimizer = owner(defer)(new Optimizer(parameters, { lr: workload.rate }));
+  const net = owner(defer)(build(nn, tensors, workload));
+  const Optimizer = workload.optimizer === 'adam' ? nn.optim.Adam : nn.optim.SGD;
+  const optimizer = owner(defer)(new Optimizer(net.parameters(), { lr: workload.rate }));
   const step = () =>
     core.scope(() => {
       optimizer.zeroGrad();
-      const loss = F.crossEntropy(forward(tensors.x, layers), tensors.labels);
+      const loss = F.crossEntropy(net.forward(tensors.x), tensors.labels);
       loss.backward();
       optimizer.step();
       return loss.item();
     });
   return { run: step, read: () => lossDrops(step) };
-}
+};
+
+/** An op of an entry with a binary of its own. `parts` names those of a result that has several. */
+const extensionOp =
+  (entry, ...parts) =>
+  async (inputs, { op }, defer) => {
+    const compute = (await import(entries[entry]))[op];
+    await core.ready(settings);
+    const operands = Object.values(upload(inputs, owner(defer)));
+    const partsOf = (result) => (parts.length > 0 ? parts.map((name) => result[name]) : [result]);
+    return {
+      run: () => core.scope(() => void compute(...operands)),
+      read: () => core.scope(() => comparable(partsOf(compute(...operands)).map((part) => part.toTypedArray()))),
+    };
+  };
 
 export const ops = {
   matmul: tensorOp((tensors, { transposed }, own) => {
@@ -144,7 +199,16 @@ export const ops = {
     const { x, y } = upload(inputs, owner(defer));
     return { ...formOf(() => F.add(x, y)), run: () => F.add(x, y).delete() };
   },
-  training,
+  training: trainingOp(feedForward),
+  transformer: trainingOp(transformer),
+  lstm: trainingOp(lstm),
+  solve: extensionOp('fourlane/linalg'),
+  inv: extensionOp('fourlane/linalg'),
+  cholesky: extensionOp('fourlane/linalg'),
+  qr: extensionOp('fourlane/linalg', 'Q', 'R'),
+  eigh: extensionOp('fourlane/linalg', 'eigenvalues', 'eigenvectors'),
+  svd: extensionOp('fourlane/linalg', 'U', 'S', 'Vh'),
+  rfft: extensionOp('fourlane/fft'),
   miniLm: tensorOp(async ({ ids }, workload, own) => {
     const model = own(await loadEncoder(workload));
     return () => model.forward(ids);

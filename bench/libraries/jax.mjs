@@ -1,6 +1,8 @@
-// jax-js on its wasm device, with every case under `jit`. It is lazy, so each run waits for its result.
+// jax-js on its wasm device, under `jit` wherever that works. It is lazy, so each run waits for its result.
 import { permuted, transposed, widened } from '../page/inputs.mjs';
-import { ADAM, layersOf, lossDrops, oneHot } from '../page/training.mjs';
+import { comparable, interleaved } from '../page/numerics.mjs';
+import { ADAM, layersOf, lossDrops, mapValues, oneHot, parametersOf } from '../page/training.mjs';
+import { SEQUENCE_MODELS } from './jax-sequences.mjs';
 
 let jax, np, nn, lax, tree;
 
@@ -98,17 +100,14 @@ function adam({ layers, means, squares, decays }, gradients, rate) {
   return { ...next, layers: tree.map(update, layers, next.means, next.squares) };
 }
 
-function training(inputs, workload, defer) {
-  const batch = [inputs.x, oneHot(inputs.labels, 10)].map(upload);
-  const layers = layersOf(inputs, workload).map(({ weight, bias }) => ({
-    weight: upload(weight.shape.length === 2 ? transposed(weight) : weight),
-    bias: upload(bias),
-  }));
+/** `logitsOf(layers, x)` consumes its arguments. */
+function trainingForm(layers, logitsOf, inputs, workload, defer) {
+  const batch = [inputs.x, oneHot(inputs.labels, workload.classes)].map(upload);
   const zeros = () => tree.map((value) => np.zeros(value.shape), layers);
   const isAdam = workload.optimizer === 'adam';
   let state = isAdam ? { layers, means: zeros(), squares: zeros(), decays: [np.array(1), np.array(1)] } : { layers };
   defer(() => tree.dispose([state, batch]));
-  const lossOf = (values, x, labels) => nn.logSoftmax(forward(x, values)).mul(labels).sum(1).mean().neg();
+  const lossOf = (values, x, labels) => nn.logSoftmax(logitsOf(values, x)).mul(labels).sum(1).mean().neg();
   const compiled = jax.jit((before, x, labels) => {
     const [loss, gradients] = jax.valueAndGrad(lossOf)(tree.ref(before.layers), x, labels);
     return [loss, (isAdam ? adam : sgd)(before, gradients, workload.rate)];
@@ -119,6 +118,49 @@ function training(inputs, workload, defer) {
     return (await loss.data())[0];
   };
   return { run: step, read: () => lossDrops(step) };
+}
+
+function training(inputs, workload, defer) {
+  const layers = layersOf(inputs, workload).map(({ weight, bias }) => ({
+    weight: upload(weight.shape.length === 2 ? transposed(weight) : weight),
+    bias: upload(bias),
+  }));
+  return trainingForm(layers, (parameters, x) => forward(x, parameters), inputs, workload, defer);
+}
+
+const sequenceOp =
+  ({ model, forms }) =>
+  (inputs, workload, defer) =>
+    forms.map((form) => {
+      const layOut = (input) => upload(form.isTransposed && input.shape.length === 2 ? transposed(input) : input);
+      const logitsOf = (parameters, x) => {
+        const logits = model(jax, workload, form)(parameters, x);
+        tree.dispose(parameters);
+        return logits;
+      };
+      return {
+        name: form.name,
+        ...trainingForm(mapValues(parametersOf(inputs), layOut), logitsOf, inputs, workload, defer),
+      };
+    });
+
+/** `compute` lists the result's parts, and `join` makes one list of their values. */
+const partsOp =
+  (compute, { join = comparable, isEager = false } = {}) =>
+  (inputs, _, defer) => {
+    const arrays = Object.values(inputs).map(upload);
+    const compiled = isEager ? compute : jax.jit(compute);
+    defer(() => tree.dispose(arrays));
+    const parts = () => compiled(...tree.ref(arrays));
+    return {
+      run: async () => tree.dispose(await jax.blockUntilReady(parts())),
+      read: async () => join(await Promise.all(parts().map((part) => part.data()))),
+    };
+  };
+
+function rfft(x) {
+  const { real, imag } = np.fft.rfft(x);
+  return [real, imag];
 }
 
 export const ops = {
@@ -144,4 +186,12 @@ export const ops = {
   chain: jitOp((x, y) => nn.relu(x.ref.mul(y.ref).add(x.ref)).mul(y).sub(x)),
   tinyAdd: jitOp((x, y) => x.add(y)),
   training,
+  ...mapValues(SEQUENCE_MODELS, sequenceOp),
+  // It has no QR, and `jit` refuses its `solve` ("input is not imm").
+  solve: partsOp((a, b) => [np.linalg.solve(a, b)], { isEager: true }),
+  inv: partsOp((a) => [np.linalg.inv(a)], { isEager: true }),
+  cholesky: partsOp((a) => [np.linalg.cholesky(a, { symmetrizeInput: false })]),
+  eigh: partsOp((a) => np.linalg.eigh(a, { symmetrizeInput: false })),
+  svd: partsOp((a) => np.linalg.svd(a)),
+  rfft: partsOp(rfft, { join: (parts) => interleaved(...parts) }),
 };

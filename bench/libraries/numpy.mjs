@@ -2,6 +2,7 @@
 // the library leaves its wasm kernels when its heap fills up.
 import * as np from '../node_modules/numpy-ts/dist/numpy-ts.browser.js';
 import { permuted, transposed, widened } from '../page/inputs.mjs';
+import { comparable } from '../page/numerics.mjs';
 
 export function start() {
   // There is nothing to load or to choose.
@@ -79,12 +80,54 @@ function linear({ x, weight }, workload, defer) {
 
 const matmul = arrayForm(({ a, b }) => np.matmul(a, b));
 
+/** `compute` lists the result's parts. */
+const partsOp = (compute) => (inputs, _, defer) => {
+  const arrays = Object.values(inputs).map((input) => upload(input, defer));
+  return {
+    run: () => compute(...arrays).forEach((part) => part.dispose()),
+    read: () => comparable(compute(...arrays).map((part) => valuesOf(part, 'float64'))),
+  };
+};
+const pick = (result, ...names) => names.map((name) => result[name]);
+
+/** It solves one system a call. */
+function solve({ a, b }, _, defer) {
+  const size = a.shape.at(-1);
+  const systems = Array.from({ length: b.data.length / size }, (_, at) => [
+    upload({ shape: [size, size], data: a.data.subarray(at * size * size, (at + 1) * size * size) }, defer),
+    upload({ shape: [size], data: b.data.subarray(at * size, (at + 1) * size) }, defer),
+  ]);
+  return {
+    run: () => systems.forEach((system) => np.linalg.solve(...system).dispose()),
+    read: () => systems.flatMap((system) => [...valuesOf(np.linalg.solve(...system), 'float64')]),
+  };
+}
+
+/** It has kernels of both widths. */
+const rfft = ({ x }, _, defer) =>
+  [Float32Array, Float64Array].map((ArrayType) => {
+    const signal = upload({ shape: x.shape, data: new ArrayType(x.data) }, defer);
+    const read = () => {
+      const spectrum = np.fft.rfft(signal);
+      defer(() => spectrum.dispose());
+      return spectrum.data.slice(0, 2 * spectrum.size);
+    };
+    return { name: signal.dtype, run: () => np.fft.rfft(signal).dispose(), read };
+  });
+
 export const ops = {
   matmul,
   matmulFloat64: matmul,
   matmulInteger: ({ a, b }, workload, defer) =>
     matmul({ a: widened(a, workload.aZeroPoint), b: widened(b, workload.bZeroPoint) }, workload, defer),
   linear,
+  solve,
+  inv: partsOp((a) => [np.linalg.inv(a)]),
+  cholesky: partsOp((a) => [np.linalg.cholesky(a)]),
+  qr: partsOp((a) => pick(np.linalg.qr(a), 'q', 'r')),
+  eigh: partsOp((a) => pick(np.linalg.eigh(a), 'w', 'v')),
+  svd: partsOp((a) => pick(np.linalg.svd(a, false), 'u', 's', 'vt')),
+  rfft,
   attention: (inputs, ...rest) => arrayForm(attention)({ ...inputs, k: permuted(inputs.k, [0, 1, 3, 2]) }, ...rest),
   softmax: arrayForm(({ x }) => softmax(x)),
   layerNorm: arrayForm(({ x, weight, bias }) =>

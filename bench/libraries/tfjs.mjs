@@ -2,7 +2,7 @@
 // products and convolutions to XNNPACK, with packed weights cached between calls.
 import { permuted, transposed } from '../page/inputs.mjs';
 import { loadScript, packageUrl } from '../page/script.mjs';
-import { ADAM, layersOf, lossDrops, oneHot } from '../page/training.mjs';
+import { layerNorm, trainingOps } from './tfjs-training.mjs';
 
 await loadScript('@tensorflow/tfjs/dist/tf.es2017.min.js');
 await loadScript('@tensorflow/tfjs-backend-wasm/dist/tf-backend-wasm.es2017.min.js');
@@ -37,35 +37,6 @@ function tensorOp(compute, { layOut = () => ({}), arrange = (result) => result }
 
 const gelu = (x) => tf.mul(tf.mul(x, 0.5), tf.add(tf.erf(tf.mul(x, Math.SQRT1_2)), 1));
 
-function layerNorm({ x, weight, bias }) {
-  const centred = tf.sub(x, tf.mean(x, -1, true));
-  const variance = tf.mean(tf.mul(centred, centred), -1, true);
-  return tf.add(tf.mul(tf.mul(centred, tf.rsqrt(tf.add(variance, 1e-5))), weight), bias);
-}
-
-function training(inputs, workload, defer) {
-  // The wasm backend has no gradient for a convolution's filter.
-  if (inputs.x.shape.length === 4) return [];
-  const [x, labels] = [inputs.x, oneHot(inputs.labels, 10)].map((input) => upload(input, defer));
-  const variable = (input) => tf.variable(upload(input, defer));
-  const layers = layersOf(inputs, workload).map(({ weight, bias }) => ({
-    b: variable(transposed(weight)),
-    bias: variable(bias),
-  }));
-  const { rate } = workload;
-  const optimizer =
-    workload.optimizer === 'adam' ? tf.train.adam(rate, ADAM.beta1, ADAM.beta2, ADAM.epsilon) : tf.train.sgd(rate);
-  defer(() => {
-    optimizer.dispose();
-    tf.disposeVariables();
-  });
-  const layer = (a, parameters, at) =>
-    tf.fused.matMul({ a, ...parameters, activation: at < layers.length - 1 ? 'relu' : 'linear' });
-  const loss = () => tf.losses.softmaxCrossEntropy(labels, layers.reduce(layer, x));
-  const step = () => tf.tidy(() => optimizer.minimize(loss, true).dataSync()[0]);
-  return { run: step, read: () => lossDrops(step) };
-}
-
 export const ops = {
   matmul: tensorOp(({ a, b }) => tf.matMul(a, b)),
   linear: tensorOp(
@@ -83,7 +54,7 @@ export const ops = {
     arrange: (image) => tf.transpose(image, [0, 3, 1, 2]),
   }),
   softmax: tensorOp(({ x }) => tf.softmax(x)),
-  layerNorm: tensorOp(layerNorm),
+  layerNorm: tensorOp(({ x, weight, bias }) => layerNorm(x, weight, bias)),
   gelu: tensorOp(({ x }) => gelu(x)),
   tanh: tensorOp(({ x }) => tf.tanh(x)),
   add: tensorOp(({ x, y }) => tf.add(x, y)),
@@ -94,5 +65,5 @@ export const ops = {
     const [x, y] = [inputs.x, inputs.y].map((input) => upload(input, defer));
     return { run: () => tf.add(x, y).dispose(), read: () => tf.tidy(() => tf.add(x, y).dataSync()) };
   },
-  training,
+  ...trainingOps(tf, upload),
 };

@@ -11,8 +11,8 @@ function randomStream(seed) {
   };
 }
 
-function uniform(data, random, { scale }) {
-  for (let index = 0; index < data.length; index++) data[index] = (2 * random() - 1) * scale;
+function uniform(data, random, { scale, mean = 0 }) {
+  for (let index = 0; index < data.length; index++) data[index] = mean + (2 * random() - 1) * scale;
 }
 
 /** Zeroes exactly the asked share of the blocks. */
@@ -47,7 +47,16 @@ function bytes(data, random) {
   for (let index = 0; index < data.length; index++) data[index] = Math.floor(random() * 256);
 }
 
-const RECIPES = { uniform, pruned, onGrid, labels, bytes };
+/** `shift` is added to the diagonal; a large one makes the matrix positive definite. */
+function symmetric(data, random, { scale, shift, shape: [size] }) {
+  uniform(data, random, { scale });
+  for (let row = 0; row < size; row++) {
+    for (let column = 0; column < row; column++) data[column * size + row] = data[row * size + column];
+    data[row * size + row] += shift;
+  }
+}
+
+const RECIPES = { uniform, symmetric, pruned, onGrid, labels, bytes };
 const ARRAYS = { float32: Float32Array, float64: Float64Array, int32: Int32Array, int8: Int8Array, uint8: Uint8Array };
 
 /** Turns a workload's recipes into `{ shape, data }` by name. */

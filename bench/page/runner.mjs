@@ -26,8 +26,10 @@ export async function prepare({ workload, check }) {
   const made = [await op(makeInputs(workload.inputs), workload, (cleanUp) => cleanUps.push(cleanUp))].flat();
   const descriptions = [];
   for (const form of made) {
+    const begin = performance.now();
     const result = check && form.read ? fingerprint(await form.read()) : undefined;
-    descriptions.push({ id: forms.push(form) - 1, form: form.name, ownClock: 'time' in form, result });
+    const checkMs = performance.now() - begin;
+    descriptions.push({ id: forms.push(form) - 1, form: form.name, ownClock: 'time' in form, result, checkMs });
   }
   return descriptions;
 }

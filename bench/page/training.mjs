@@ -16,3 +16,17 @@ export async function lossDrops(step) {
   const losses = [await step(), await step(), await step()];
   return losses.slice(1).map((loss) => losses[0] - loss);
 }
+
+/** A sequence workload's parameters, by PyTorch's names. */
+export const parametersOf = (inputs) =>
+  Object.fromEntries(Object.entries(inputs).filter(([name]) => name !== 'x' && name !== 'labels'));
+
+export const mapValues = (record, change) =>
+  Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
+
+/** What attention adds to its scores to hide later tokens. */
+export function causalMask(tokens) {
+  const data = new Float32Array(tokens * tokens);
+  for (let row = 0; row < tokens; row++) data.fill(-1e9, row * tokens + row + 1, (row + 1) * tokens);
+  return { shape: [tokens, tokens], data };
+}

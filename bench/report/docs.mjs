@@ -5,6 +5,7 @@ import { ENGINES } from '../harness/engines.mjs';
 import { buildFor, isPeer, LIBRARIES } from '../harness/libraries.mjs';
 import { peerVersions } from '../harness/set-up.mjs';
 import { chart } from './chart.mjs';
+import { outsideSuites, suiteSections } from './suites.mjs';
 import { raceTable, SURVEYS, targetTable } from './tables.mjs';
 import { targetFigures } from './targets.mjs';
 
@@ -25,8 +26,8 @@ export function sectionsOf(results, { engine, version, build }, earlier) {
   const figures = { ...earlier, [engine]: targetFigures(engine, results) };
   const surveys = Object.entries({ ...SURVEYS, conditions }).map(([name, survey]) => [name, survey(results)]);
   const sections = {
-    ...(isHome && Object.fromEntries(surveys)),
-    [engine]: `${title} ${version}, the ${build} build, on ${machine}.\n\n${raceTable(results, threadCounts)}`,
+    ...(isHome && { ...Object.fromEntries(surveys), ...suiteSections(results) }),
+    [engine]: `${title} ${version}, the ${build} build, on ${machine}.\n\n${raceTable(isHome ? outsideSuites(results) : results, threadCounts)}`,
     targets: targetTable(figures),
   };
   return { sections, figures };
@@ -38,10 +39,16 @@ export const withSections = (page, sections) =>
     name in sections ? [opening, sections[name], closing].filter(Boolean).join('\n\n') : whole,
   );
 
-export function writeDocs(results, run) {
-  const { sections, figures } = sectionsOf(results, run, existsSync(FIGURES) ? JSON.parse(readFileSync(FIGURES)) : {});
+function writeSections(sections) {
   const path = inRoot('docs/performance.md');
   writeFileSync(path, withSections(readFileSync(path, 'utf8'), sections));
+}
+
+export const writeSuites = (results) => writeSections(suiteSections(results));
+
+export function writeDocs(results, run) {
+  const { sections, figures } = sectionsOf(results, run, existsSync(FIGURES) ? JSON.parse(readFileSync(FIGURES)) : {});
+  writeSections(sections);
   writeFileSync(FIGURES, `${JSON.stringify(figures, null, 2)}\n`);
   if (ENGINES[run.engine].isHome) writeFileSync(inRoot('docs/performance.svg'), chart(results));
 }

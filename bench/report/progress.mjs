@@ -20,6 +20,7 @@ export function progress(result, { threadCounts, showForms }) {
     ]);
   const lines = [
     ...details,
+    ...Object.entries(result.cutOff ?? {}).map(([library, ms]) => `CUT OFF ${library}, after ${asTime(ms)}`),
     ...result.unable.map((reason) => `CANNOT RUN ${reason}`),
     ...result.problems.map((problem) => `FAILED ${problem}`),
   ];

@@ -21,14 +21,24 @@ function table(header, allRows, labels = 1) {
   return [rowLine(header), rule, ...rows.map(rowLine)].join('\n');
 }
 
+function verdict(value, bound, { isCeiling, format = asRatio } = {}) {
+  const isMet = isCeiling ? value <= bound : value >= bound;
+  return `${format(value)} ${isMet ? 'meets' : '**misses**'} ${format(bound)}`;
+}
+
+/** A suite's targets, each with its `value`. */
+export function verdictTable(targets) {
+  const rows = targets.map(({ title, value, bound }) => [title, Number.isFinite(value) ? verdict(value, bound) : '']);
+  return table(['figure', 'Chromium, one thread'], rows);
+}
+
 /** The targets, given each engine's `targetFigures`. */
 export function targetTable(figuresByEngine) {
-  const rows = TARGETS.map(({ title, bounds, isCeiling, format = asRatio }) => {
+  const rows = TARGETS.map(({ title, bounds, isCeiling, format }) => {
     const cell = ([setting, { engine }]) => {
       const [value, bound] = [figuresByEngine[engine]?.[title]?.[setting], bounds[setting]];
       if (value === undefined || bound === undefined) return '';
-      const isMet = isCeiling ? value <= bound : value >= bound;
-      return `${format(value)} ${isMet ? 'meets' : '**misses**'} ${format(bound)}`;
+      return verdict(value, bound, { isCeiling, format });
     };
     return [title, ...Object.entries(SETTINGS).map(cell)];
   });
@@ -38,12 +48,14 @@ export function targetTable(figuresByEngine) {
 /** The cases that peers run too. */
 export const comparedCases = (results) => inGroups(results, ...RACED_GROUPS);
 
-/** An engine's table: each library's time on the fewest threads, and the leads. Peers that could not run follow it. */
-export function raceTable(results, [threads, ...moreThreads]) {
+export const raceTable = (results, threadCounts) => casesTable(comparedCases(results), threadCounts);
+
+/** Each library's time on the fewest threads, and the leads. Peers that could not run follow it. */
+export function casesTable(cases, [threads, ...moreThreads]) {
   const libraries = Object.keys(LIBRARIES).filter((library) => library === 'fourlane' || isPeer(library));
-  const cases = comparedCases(results);
-  const cell = ({ unable = [], ...result }, library) =>
+  const cell = ({ unable = [], cutOff = {}, ...result }, library) =>
     asTime(time(result, library, threads)) ||
+    (library in cutOff && `> ${asTime(cutOff[library])}`) ||
     (unable.some((line) => line.startsWith(LIBRARIES[library].title)) ? 'fails' : '');
   const rows = cases.map((result) => [
     result.title,

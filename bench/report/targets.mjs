@@ -1,5 +1,7 @@
 // The speed and memory that fourlane is held to. `measure(find, threads, results)` gives the figure; `find` gives a
 // measured case by name.
+import { CASES, SUITES } from '../cases.mjs';
+import { isPeer } from '../harness/libraries.mjs';
 import { asPercent, heapRatio, inGroups, lead, relativeThroughput, threadSpeedUp, time } from './figures.mjs';
 
 /** The cases over which the overall lead is taken. */
@@ -78,6 +80,44 @@ export const TARGETS = [
   heapAtMost("MiniLM's heap, over its weights", 1.3, 'heap-minilm'),
   heapAtMost("SmolLM2's heap less its cache, over its weights", 1.3, 'heap-lm'),
 ];
+
+const leadsOf = (results) => results.map((result) => lead(result, 1));
+const leastOfLeads = (results) => least(leadsOf(results));
+const leastAgainst = (isRival) => (results) =>
+  leastOfLeads(
+    results.map((result) => ({
+      entries: result.entries.filter(({ library }) => !isPeer(library) || isRival(library)),
+    })),
+  );
+const namesIn = (...groups) => inGroups(CASES, ...groups).map(({ name }) => name);
+const NUMERICS = namesIn(...SUITES.numerics);
+const suiteTarget = (title, bound, cases, measure = leastOfLeads) => ({ title, bound, cases, measure });
+
+/** Each suite's targets. `measure` is given the results of `cases`. */
+export const SUITE_TARGETS = {
+  numerics: [
+    suiteTarget('Geometric mean of the leads', 2, NUMERICS, (results) => geometricMean(leadsOf(results))),
+    suiteTarget(
+      'Least lead, PFFFT aside',
+      1,
+      NUMERICS,
+      leastAgainst((library) => library !== 'pffft'),
+    ),
+    suiteTarget(
+      'Least lead over PFFFT',
+      0.8,
+      namesIn('fft'),
+      leastAgainst((library) => library === 'pffft'),
+    ),
+  ],
+  training: [
+    suiteTarget('MLP step with SGD', 3, ['train-sgd']),
+    suiteTarget('MLP step with Adam', 3, ['train-adam']),
+    suiteTarget('Convolutional net step', 2, ['train-conv']),
+    suiteTarget('Transformer step', 2, ['train-transformer']),
+    suiteTarget('LSTM step', 2, ['train-lstm']),
+  ],
+};
 
 /** What a run in one engine measured, by the target's title and the setting. */
 export function targetFigures(engine, results) {
