@@ -13,9 +13,6 @@ import { SUITES } from './suites.mjs';
 
 const LIMIT_MS = 15 * 60_000;
 
-// In WebKitGTK 2.50's optimizing compiler (OMG), a refused call may leak or free a live tensor. Set this to 1 to run it.
-process.env.JSC_useOMGJIT ??= '0';
-
 const urlsOf = (entries, locate) =>
   Object.fromEntries(entries.map((entry) => [entry, locate(entry.split('/')[1] ?? 'index')]));
 
