@@ -1,5 +1,5 @@
 // A transform along one axis, and its gradient.
-import { ArgumentError, ShapeError, Tensor } from '../index.js';
+import { ArgumentError, internals, ShapeError, Tensor } from '../index.js';
 import { countOf } from './arguments.js';
 import { kernelsFor } from './kernels.js';
 import { linear } from './linear.js';
@@ -40,7 +40,7 @@ function transformRows(op: string, x: Tensor, kind: number, length: number, scal
     }
     const batch = input.shape.slice(0, kind === REAL ? -1 : -2);
     const row = kind === (REAL | INVERSE) ? [length] : [kind === REAL ? binsOf(length) : length, 2];
-    const output = Tensor.zeros([...batch, ...row], input.dtype);
+    const output = internals.extensions.uninitialized(op, [...batch, ...row], input.dtype);
     const rows = countOf(batch);
     if (rows === 0) return output;
     const plan = kind | (input.dtype === 'float64' ? DOUBLES : 0) | (rows >= SMALLEST_BATCH ? BATCH : 0);

@@ -102,7 +102,7 @@ export const stft: (input: Tensor, nFft: number, ...rest: Optional<number, StftO
 /**
  * The inverse of {@link stft} with the same options; for any other spectrogram, the signal whose own is nearest.
  *
- * @throws {@link ArgumentError} if the windows leave a sample uncovered.
+ * @throws `ArgumentError` if the windows leave a sample uncovered.
  */
 export const istft: (input: Tensor, nFft: number, ...rest: Optional<number, IstftOptions>) => Tensor = entry(
   'istft',

@@ -1,7 +1,7 @@
 // An entry's side of a binary of its own. src/extensions/extension.h is the other side.
-import { InitError, internals, OutOfMemoryError, Tensor } from '../index.js';
+import { InitError, internals, OutOfMemoryError, type Tensor } from '../index.js';
 
-const { addProduct, describe, registerExtension } = internals.extensions;
+const { addProduct, describe, registerExtension, uninitialized } = internals.extensions;
 
 type Extension = Parameters<typeof registerExtension>[0];
 
@@ -58,7 +58,7 @@ function scratchFor(name: string) {
       if (spares?.length) return spares.pop()!;
       if (!spares) sparesBySize.set(bytes, (spares = []));
     }
-    const block = Tensor.zeros([Math.ceil(bytes / 8)], { dtype: 'float64' });
+    const block = uninitialized(name, [Math.ceil(bytes / 8)], 'float64');
     const { address } = describe(name, block);
     blocks.set(address, { block, spares });
     return address;

@@ -72,6 +72,14 @@ template <double kFirst, double... kRest>
 
 F32x4 log(F32x4 x) { return scaled_log<std::numbers::ln2>(x); }
 F32x4 log2(F32x4 x) { return scaled_log<1.0>(x); }
+
+double log2(double x) {
+  if (x <= 0 || !std::isfinite(x)) return log(x);
+  int exponent = 0;
+  const double fraction = std::frexp(x, &exponent);
+  const bool is_low = fraction < 1 / std::numbers::sqrt2;
+  return (exponent - (is_low ? 1 : 0)) + log(is_low ? 2 * fraction : fraction) * std::numbers::log2e;
+}
 F32x4 log10(F32x4 x) { return scaled_log<std::numbers::ln2 / std::numbers::ln10>(x); }
 
 F32x4 log1p(F32x4 x) {

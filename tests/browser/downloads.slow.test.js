@@ -78,7 +78,7 @@ test("the first release's cache opens with no network, though it knows nothing o
 });
 
 test.each([
-  ['Cache.prototype.put', /does not keep http.*config\.json: no room/],
+  ['Cache.prototype.put', /does not keep http.*\.json: no room/],
   ['caches.open', /does not keep downloads for this page: no room/],
 ])('the caller learns when %s refuses, and the model loads', async (method, message) => {
   const body = `

@@ -154,6 +154,7 @@ describe('generate', () => {
       );
     expect(await generate({ do_sample: true, top_k: 1 }, { seed: 1 })).toBe(llama.text);
     expect(await generate({ eos_token_id: [2, llama.generated[0]] })).toBe('');
+    await expectRejection(generate({ eos_token_id: '</s>' }), 'FormatError', /eos_token_id/);
     await expectRejection(generate({ num_beams: 4 }), 'FormatError', /num_beams 4 is not supported/);
   });
 

@@ -115,9 +115,9 @@ TEST(OutOfMemory, WritesAllTargetsOrNone) {
     }
   }
   EXPECT_GT(allowed, 0);
-  expect_same(first, before[1]);
-  expect_same(second, before[0]);
-  expect_same(third, ops::widened(packed));
+  expect_same(first, ops::to(before[1], first.dtype()));
+  expect_same(second, ops::to(before[0], second.dtype()));
+  expect_same(third, ops::to(packed, third.dtype()));
 }
 
 TEST(OutOfMemory, NeverStopsAnUpdate) {

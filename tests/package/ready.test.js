@@ -29,6 +29,7 @@ test('calls before ready throw InitError', async () => {
   expect(library.info()).toEqual({
     version,
     simd: 'simd128',
+    int8: 'widened',
     threads: 1,
     notes: ['Threads are off: threads is 1.', 'Relaxed SIMD is off: relaxedSimd is false.'],
   });

@@ -31,7 +31,11 @@ async function describeFolder(repository: Repository): Promise<Description> {
   const generation =
     stored === undefined ? config : new Config(`${repository.op}: generation_config.json`, stored ?? {});
   for (const key of ['bos_token_id', 'eos_token_id']) generation.values[key] ??= config.values[key];
-  const endTokens = [generation.values.eos_token_id, tokenizer.specialId('eos_token')].flat().filter(isCount);
+  const listed = [generation.values.eos_token_id ?? []].flat();
+  if (!listed.every(Number.isInteger))
+    throw generation.unsupported('eos_token_id', 'it must be an id or a list of ids');
+  // Some files write -1 for none.
+  const endTokens = [...listed, tokenizer.specialId('eos_token')].filter(isCount);
   return { spec, tokenizer, template, generation, endTokens };
 }
 

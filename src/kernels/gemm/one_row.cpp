@@ -62,12 +62,13 @@ template <typename Element>
       };
       largest = simd::pick_max(largest, halves + halves);
       found.even[i] = multiply_add(moved(as<simd::I32x4>(as<simd::U32x4>(halves) << 16)), even, found.even[i]);
-      found.even[i] = multiply_add(moved(as<simd::I32x4>(halves)), odd, found.even[i]);
+      found.odd[i] = multiply_add(moved(as<simd::I32x4>(halves)), odd, found.odd[i]);
       row[i] += 2 * kLanes;
     });
   }
   constexpr uint16_t kDoubledInfinity = 0xF800;
-  const F32x4 total = (found.even[0] + found.even[1]) + (found.even[2] + found.even[3]);
+  F32x4 total{};
+  unrolled<kRows>([&](int i) { total += found.even[i] + found.odd[i]; });
   if (simd::any(as<simd::I32x4>(largest >= kDoubledInfinity) | ~(simd::abs(total) < simd::kInfinity))) return false;
   dots = found;
   return true;

@@ -1,6 +1,7 @@
 #include "ops/networks/rope.h"
 
 #include "core/graph.h"
+#include "kernels/rotary.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/tensors/copy.h"
 #include "ops/tensors/ranges.h"
@@ -24,6 +25,13 @@ Tensor rotated(const Tensor& input, const Tensor& cosines, const Tensor& sines, 
   };
   Tensor output = Tensor::empty(input.shape(), input.dtype());
   if (output.size() == 0) return output;
+  if (input.dtype() == DType::kFloat32 && input.stride(-1) == 1 && pairs % 4 == 0) {
+    const Layout table = Layout::contiguous(cosines.shape()).broadcast_to(part(input, 0).shape());
+    kernels::rotate_pairs(output.data<float>(), input.strided(), {cosines.data(), DType::kFloat32, table},
+                          sines.data<float>(), interleaved);
+
+    return output;
+  }
   const Tensor x = part(input, 0);
   const Tensor y = part(input, 1);
   copy_into(part(output, 0), combine_products(Elementwise::kSub, x, cosines, y, sines));

@@ -9,7 +9,8 @@ namespace fourlane::ops {
 Tensor rope(const Tensor& input, double offset, double base, bool interleaved, const Tensor& positions,
             const Tensor& frequencies);
 
-/// Turns each pair of `input` by the angle whose cosine and sine are given; they broadcast to [..., size / 2].
+/// Turns each pair of `input` by the angle whose cosine and sine are given. Those are contiguous, of one shape
+/// that broadcasts to [..., size / 2], and of the input's compute type.
 Tensor rotate_pairs(const Tensor& input, const Tensor& cosines, const Tensor& sines, bool interleaved);
 
 }  // namespace fourlane::ops
