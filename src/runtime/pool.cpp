@@ -25,6 +25,7 @@ EMSCRIPTEN_KEEPALIVE void fourlane_set_threads(int /*count*/) {}
 #else
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <new>
 
@@ -33,7 +34,7 @@ namespace {
 
 // A job of about 10 microseconds is the least that repays moving its data to another core.
 constexpr int64_t kLeastSharedCost = 32768;
-constexpr int64_t kLeastChunkCost = 4096;
+constexpr int64_t kLeastChunkCost = 1024;
 // A worker polls for some hundreds of microseconds before it sleeps. That spans the gaps between a model's ops,
 // and waking from sleep would cost each of them about 50.
 constexpr int kPollsBeforeSleep = 400000;
@@ -41,10 +42,16 @@ constexpr size_t kWorkerStackBytes = size_t{256} * 1024;
 
 struct Job {
   const RangeTask* task = nullptr;
-  int count = 0;
   int least_chunk = 1;
   int threads = 1;
   size_t memory_pages = 0;
+};
+
+/// What is left of one thread's part of a job. A thread that keeps to its own reads one long stream, and claims it
+/// without taking a cache line from another core.
+struct alignas(64) Share {
+  std::atomic<int> next{0};
+  int end = 0;
 };
 
 // The caller never waits for a worker to wake: it opens a job, works until nothing is left, closes it, and then
@@ -53,10 +60,10 @@ struct Pool {
   alignas(64) std::atomic<uint32_t> epoch{0};  // Odd while a job is open.
   std::atomic<int> sleepers{0};
   std::atomic<bool> stopping{false};
-  alignas(64) std::atomic<int> inside{0};
-  alignas(64) std::atomic<int> next_item{0};
   Job job;
   int threads = 1;
+  alignas(64) std::atomic<int> inside{0};
+  std::array<Share, kMaxThreads> shares;
 };
 
 Pool pool;
@@ -78,18 +85,22 @@ size_t memory_pages() { return 0; }
 void catch_up_with_growth(size_t /*pages*/) {}
 #endif
 
-// Chunks shrink as the job nears its end, so that a slow core holds up little.
+// A thread does its own share, and then helps with the others. Chunks shrink as a share nears its end, so that a slow
+// core holds up little.
 void claim_chunks(int worker) {
   const Job job = pool.job;
   if (worker >= job.threads) return;
   catch_up_with_growth(job.memory_pages);
-  int begin = pool.next_item.load();
-  while (begin < job.count) {
-    const int left = job.count - begin;
-    const int end = begin + std::min(left, std::max(job.least_chunk, left / (2 * job.threads)));
-    if (pool.next_item.compare_exchange_weak(begin, end)) {
-      (*job.task)(begin, end, worker);
-      begin = pool.next_item.load();
+  for (int turn = 0; turn < job.threads; ++turn) {
+    Share& share = pool.shares[(worker + turn) % job.threads];
+    int begin = share.next.load();
+    while (begin < share.end) {
+      const int left = share.end - begin;
+      const int end = begin + std::min(left, std::max(job.least_chunk, left / 2));
+      if (share.next.compare_exchange_weak(begin, end)) {
+        (*job.task)(begin, end, worker);
+        begin = share.next.load();
+      }
     }
   }
 }
@@ -118,8 +129,12 @@ void parallel_for(int count, int64_t item_cost, RangeTask task) {
     task(0, count, 0);
     return;
   }
-  pool.job = {&task, count, static_cast<int>(divide_up(kLeastChunkCost, item_cost)), pool.threads, memory_pages()};
-  pool.next_item = 0;
+  const auto start_of = [&](int thread) { return static_cast<int>(int64_t{count} * thread / pool.threads); };
+  for (int thread = 0; thread < pool.threads; ++thread) {
+    pool.shares[thread].end = start_of(thread + 1);
+    pool.shares[thread].next.store(start_of(thread), std::memory_order_relaxed);
+  }
+  pool.job = {&task, static_cast<int>(divide_up(kLeastChunkCost, item_cost)), pool.threads, memory_pages()};
   ++pool.epoch;
   if (pool.sleepers > 0) wake_workers();
   claim_chunks(0);
