@@ -50,20 +50,26 @@ float largest_in_row(const float* row, int length) {
 double exponentiate_row(float* out, const float* row, int length, float shift) {
   // The float32 sum moves into a double after this many values, to keep its error small.
   constexpr int kRun = 256;
+  // With fused multiply-adds the chain is short enough as it is.
+  constexpr int kAtOnce = simd::kRelaxed ? 1 : 4;
   const F32x4 shifts = simd::splat(shift);
   double total = 0;
   while (length > 0) {
     int left = std::min(length, kRun);
     length -= left;
     F32x4 sum{};
-    for (; left >= kLanes; left -= kLanes, row += kLanes, out += kLanes) {
-      const F32x4 weights = simd::exp_bounded(simd::load(row) - shifts);
-      simd::store(out, weights);
-      sum += weights;
+    for (; left >= kAtOnce * kLanes; left -= kAtOnce * kLanes, row += kAtOnce * kLanes, out += kAtOnce * kLanes) {
+      std::array<F32x4, kAtOnce> weights;
+      simd::unrolled<kAtOnce>([&](int i) { weights[i] = simd::load(row + i * kLanes) - shifts; });
+      weights = simd::exp_bounded(weights);
+      simd::unrolled<kAtOnce>([&](int i) {
+        simd::store(out + i * kLanes, weights[i]);
+        sum += weights[i];
+      });
     }
-    if (left > 0) {
-      const F32x4 last = simd::first_lanes(simd::exp_bounded(simd::load(row) - shifts), left);
-      simd::store_first(out, last, left);
+    for (int at = 0; at < left; at += kLanes) {
+      const F32x4 last = simd::first_lanes(simd::exp_bounded(simd::load(row + at) - shifts), left - at);
+      simd::store_first(out + at, last, left - at);
       sum += last;
     }
     total += simd::sum_lanes(sum);

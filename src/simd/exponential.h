@@ -32,7 +32,8 @@ struct Reduced {
   return std::bit_cast<F32x4>(std::bit_cast<U32x4>(biased) << 23);
 }
 
-[[gnu::always_inline]] inline F32x4 exp_near_zero(F32x4 r) {
+template <typename V>
+[[gnu::always_inline]] inline V exp_near_zero(const V& r) {
   return polynomial<1.0, 0.999999707, 0.499991495, 0.166676362, 0.0418979328, 0.00829031619>(r);
 }
 
@@ -52,6 +53,20 @@ struct Reduced {
 [[gnu::always_inline]] inline F32x4 exp_bounded(F32x4 x) {
   const auto [biased, rest] = detail::reduce_by_ln2(pick_max(x, constant<-88>()));
   return detail::power_of_two(biased) * detail::exp_near_zero(rest);
+}
+
+/// The same for several vectors, which is quicker.
+template <size_t kCount>
+[[gnu::always_inline]] inline std::array<F32x4, kCount> exp_bounded(std::array<F32x4, kCount> x) {
+  std::array<F32x4, kCount> biased;
+  unrolled<kCount>([&](int i) {
+    const detail::Reduced reduced = detail::reduce_by_ln2(pick_max(x[i], constant<-88>()));
+    biased[i] = reduced.biased;
+    x[i] = reduced.rest;
+  });
+  x = detail::exp_near_zero(x);
+  unrolled<kCount>([&](int i) { x[i] *= detail::power_of_two(biased[i]); });
+  return x;
 }
 
 /// 2^x for x up to 127. Results below 2^-126 may be 0.

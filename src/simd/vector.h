@@ -87,6 +87,13 @@ template <uint32_t kBits>
   return std::bit_cast<I32x4>(stored_constant<kBits>);
 }
 
+/// `kBytes`, hidden from the compiler, for stepping from one broadcast to the next. A known distance would become the
+/// load's offset, which costs V8 an instruction, and has WebKit go by way of an integer register.
+template <uint32_t kBytes>
+[[gnu::always_inline]] inline size_t hidden_distance() {
+  return bit_pattern<kBytes>()[0];
+}
+
 template <double kValue>
 [[gnu::weak]] extern const F64x2 stored_double = {kValue, kValue};
 

@@ -81,7 +81,8 @@ class Bytes final : public BlockedProduct {
     parallel_for(size_.rows, size_.depth / 2, [&](int begin, int end, int) {
       for (int row = begin; row < end; ++row) pack_row(row);
     });
-    if (std::any_of(a_.zeros, a_.zeros + size_.rows, [&](int zero) { return zero != offset_of(a_.values); })) {
+    const auto is_shifted = [&](int zero) { return zero != offset_of(a_.values); };
+    if (in_bytes_ && std::any_of(a_.zeros, a_.zeros + size_.rows, is_shifted)) {
       parallel_for(divide_up(size_.columns, kPanelWidth), size_.depth, [&](int begin, int end, int) {
         for (int panel = begin; panel < end; ++panel) sum_columns(panel * kPanelWidth);
       });
@@ -95,20 +96,22 @@ class Bytes final : public BlockedProduct {
   /// A quad of depth takes one step as bytes. As words it takes two: its even values, and then its odd ones.
   void pack(float* panels, int /*batch*/, const Region& part) const override {
     const int end = part.row + part.rows;
-    for (int column = 0; column < part.columns; column += kPanelWidth, panels += part.rows * kPanelWidth) {
-      for (int step = part.row; step < end;) {
-        const auto [low, high] = quads_at(step / quad_steps_ * kQuad, part.column + column);
+    for (int step = part.row; step < end; step += quad_steps_ - step % quad_steps_) {
+      const int k = step / quad_steps_ * kQuad;
+      for (int column = 0; column < part.columns; column += kPanelWidth) {
+        const auto [low, high] = quads_at(k, part.column + column);
+        float* target = panels + column * part.rows + (step - part.row) * kPanelWidth;
         const auto put = [&](auto first, auto second) {
-          float* const target = panels + (step++ - part.row) * kPanelWidth;
           simd::store(target, first);
           simd::store(target + kLanes, second);
+          target += kPanelWidth;
         };
         if (in_bytes_) {
           put(low ^ lift_, high ^ lift_);
           continue;
         }
         if (step % 2 == 0) put(even_words(low), even_words(high));
-        if (step < end) put(odd_words(low), odd_words(high));
+        if ((step | 1) < end) put(odd_words(low), odd_words(high));
       }
     }
   }
@@ -117,7 +120,7 @@ class Bytes final : public BlockedProduct {
     const auto depth = static_cast<uint32_t>(size_.depth);
     const uint32_t b_offset = offset_of(b_.values);
     for (int row = part.row; row < part.row + part.rows; ++row, sums += stride) {
-      const uint32_t a_zero = a_.zeros[row] - offset_of(a_.values);
+      const uint32_t a_zero = in_bytes_ ? a_.zeros[row] - offset_of(a_.values) : 0;
       int32_t* const out = out_ + ptrdiff_t{row} * size_.columns + part.column;
       for (int column = 0; column < part.columns; column += kLanes) {
         auto total = simd::load<U32x4>(sums + column);
@@ -141,6 +144,8 @@ class Bytes final : public BlockedProduct {
   void pack_row(int row) const {
     const Matrix& a = a_.values;
     uint32_t* target = rows_.data() + ptrdiff_t{row} * steps_;
+    // Words have room to take the zero point in, which saves the sums of the columns.
+    const auto zero = static_cast<int16_t>(in_bytes_ ? 0 : a_.zeros[row] - offset_of(a));
     U32x4 sums{};
     for (int k = 0; k < size_.depth; k += kChunk, target += kLanes * quad_steps_) {
       const auto* source = static_cast<const uint8_t*>(a.from(row, k).data);
@@ -149,13 +154,13 @@ class Bytes final : public BlockedProduct {
       if (in_bytes_) {
         simd::store(target, bytes);
       } else {
-        const auto even = as<simd::F32x4>(even_words(bytes));
-        const auto odd = as<simd::F32x4>(odd_words(bytes));
+        const auto even = as<simd::F32x4>(even_words(bytes) - zero);
+        const auto odd = as<simd::F32x4>(odd_words(bytes) - zero);
         simd::store(target, simd::interleave_low(even, odd));
         simd::store(target + kLanes, simd::interleave_high(even, odd));
       }
     }
-    row_sums_[row] = sums[0] + sums[1] + sums[2] + sums[3];
+    row_sums_[row] = sums[0] + sums[1] + sums[2] + sums[3] - zero * static_cast<uint32_t>(size_.depth);
   }
 
   /// Four signed values of depth from `k` on, for each column of a panel. Zeros stand for what lies beyond `b`.

@@ -86,25 +86,34 @@ class Tile {
 template <typename Numbers, int kRows>
 constexpr int kSteps = kRows < 4 ? 1 : (std::same_as<Numbers, Floats> ? 8 : 4);
 
+/// Calls `step(0)` to `step(kCount - 1)`, until one gives true. An unrolled loop with exits would keep its counter.
+template <int kCount, typename Step>
+[[gnu::always_inline]] inline bool until_true(Step step) {
+  return [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) __attribute__((always_inline)) {
+    return (step(kIndex) || ...);
+  }(std::make_integer_sequence<int, kCount>());
+}
+
 template <typename Numbers, int kRows>
 [[gnu::noinline]] void tile_of_rows(float* sums, ptrdiff_t sums_stride, const void* first, ptrdiff_t stride,
                                     const float* panel, int depth) {
   using Left = typename Numbers::Left;
   constexpr int kCount = kSteps<Numbers, kRows>;
   Tile<Numbers, kRows> tile;
-  for (const auto* left = static_cast<const Left*>(first);;
-       depth -= kCount, left += kCount, panel += kCount * kPanelWidth) {
-    std::array<const Left*, kRows> rows{left};
-    unrolled<kRows - 1>([&](int row) { rows[row + 1] = rows[row] + stride; });
-#pragma GCC unroll 8
-    for (int k = 0; k < kCount; ++k) {
-      tile.accumulate([&](int row) { return rows[row][k]; }, panel + k * kPanelWidth);
-      if (depth == k + 1) {
-        tile.store(sums, sums_stride);
-        return;
-      }
-    }
+  const size_t step_bytes = simd::hidden_distance<sizeof(Left)>();
+  std::array<const char*, kRows> rows{static_cast<const char*>(first)};
+  unrolled<kRows - 1>([&](int row) { rows[row + 1] = rows[row] + stride * sizeof(Left); });
+  const size_t end = depth * step_bytes;
+  size_t at = 0;
+  while (!until_true<kCount>([&](int k) __attribute__((always_inline)) {
+    tile.accumulate([&](int row) { return simd::load<Left>(rows[row] + at); }, panel + k * kPanelWidth);
+    at += step_bytes;
+    return at == end;
+  })) {
+    panel += kCount * kPanelWidth;
   }
+
+  tile.store(sums, sums_stride);
 }
 
 template <int kRows>
@@ -112,16 +121,16 @@ template <int kRows>
                                        int depth) {
   constexpr int kCount = kSteps<Floats, kRows>;
   Tile<Floats, kRows> tile;
-  for (;; depth -= kCount, panel += kCount * kPanelWidth) {
-#pragma GCC unroll 8
-    for (int k = 0; k < kCount; ++k, left += stride) {
-      tile.accumulate([&](int row) { return left[row]; }, panel + k * kPanelWidth);
-      if (depth == k + 1) {
-        tile.store(sums, kPanelWidth);
-        return;
-      }
-    }
+  const size_t row_bytes = simd::hidden_distance<sizeof(float)>();
+  const auto* column = reinterpret_cast<const char*>(left);
+  while (!until_true<kCount>([&](int k) __attribute__((always_inline)) {
+    tile.accumulate([&](int row) { return simd::load<float>(column + row * row_bytes); }, panel + k * kPanelWidth);
+    column += stride * sizeof(float);
+    return --depth == 0;
+  })) {
+    panel += kCount * kPanelWidth;
   }
+  tile.store(sums, kPanelWidth);
 }
 
 /// Entry i is the kernel for i + 1 rows.

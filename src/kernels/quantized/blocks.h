@@ -14,6 +14,8 @@ struct Block {
   static constexpr bool kHasMultipliers = false;
   /// Groups after which the shifts repeat. Unrolling that many makes each a constant.
   static constexpr int kPeriod = 1;
+  /// Where the codes start if they are `split_nibbles` and no more; else 0.
+  static constexpr int kNibblesAt = 0;
 
   const uint8_t* data;
 
@@ -107,7 +109,8 @@ struct Q4_0 : ScaledBlock {
   static constexpr int kBits = 4;
   static constexpr int kBytes = 18;
   static constexpr int kZero = 8;
-  [[nodiscard]] simd::U32x4 codes(int /*group*/, int quad) const { return split_nibbles(2, quad); }
+  static constexpr int kNibblesAt = 2;
+  [[nodiscard]] simd::U32x4 codes(int /*group*/, int quad) const { return split_nibbles(kNibblesAt, quad); }
 };
 
 /// No GGUF type: a scale, then 8 bytes, of which byte j holds weights j, j + 8, j + 16 and j + 24, low bits first.
@@ -123,7 +126,8 @@ struct Ternary : ScaledBlock {
 struct Q4_1 : ShiftedBlock {
   static constexpr int kBits = 4;
   static constexpr int kBytes = 20;
-  [[nodiscard]] simd::U32x4 codes(int /*group*/, int quad) const { return split_nibbles(4, quad); }
+  static constexpr int kNibblesAt = 4;
+  [[nodiscard]] simd::U32x4 codes(int /*group*/, int quad) const { return split_nibbles(kNibblesAt, quad); }
 };
 
 struct Q5_0 : ScaledBlock {

@@ -31,25 +31,47 @@ void unpack(WeightGroup* groups, int stride, const uint8_t* strip, int blocks) {
   }
 }
 
-/// Dot products of codes with 16-bit activations. Those have 13 bits so that `even`, 256 times too large, still fits.
+// WebKit takes three instructions to set up each shift of a vector. So the word kernels mask codes where they lie, and
+// shift only their sums.
+
+/// Dot products of codes with 16-bit activations. Those have 13 bits so that each sum, 256 times too large, still fits.
 struct WordSums {
   I32x4 even{};
   I32x4 odd{};
 
   [[gnu::always_inline]] void add(simd::U32x4 quad, const int32_t* words) {
     even += simd::dot_pairs(simd::even_bytes_raised(as<I8x16>(quad)), broadcast<I16x8>(words));
-    odd += simd::dot_pairs(simd::odd_bytes(as<I8x16>(quad)), broadcast<I16x8>(words + 1));
+    odd += simd::dot_pairs(as<I16x8>(Block::masked<0xFF00FF00>(quad)), broadcast<I16x8>(words + 1));
   }
-  [[nodiscard]] I32x4 total() const { return (even >> 8) + odd; }
+  [[nodiscard]] I32x4 total() const { return (even >> 8) + (odd >> 8); }
 };
+
+/// For codes that are plain nibbles. A load that starts a byte later has the odd bytes in the even places.
+[[gnu::always_inline]] inline I32x4 dot_nibbles(Block block, int offset, const int32_t* words) {
+  const size_t word_bytes = simd::hidden_distance<sizeof(int32_t)>();
+  const auto* early = reinterpret_cast<const char*>(words);
+  const auto* late = early + kQuads * word_bytes;
+  I32x4 low{};
+  I32x4 high{};
+  simd::unrolled<kQuads>([&](int step) {
+    const simd::U32x4 bytes = block.byte(offset, step / 2 * 4 + step % 2);
+    low += simd::dot_pairs(as<I16x8>(Block::masked<0x000F000F>(bytes)), broadcast<I16x8>(early));
+    high += simd::dot_pairs(as<I16x8>(Block::masked<0x00F000F0>(bytes)), broadcast<I16x8>(late));
+    early += word_bytes;
+    late += word_bytes;
+  });
+
+  return low + (high >> 4);
+}
 
 // The two halves of a group go side by side, since they may share their bytes.
 template <typename B>
 [[gnu::always_inline]] inline I32x4 dot_words(B block, int group, const ActivationGroup& values) {
+  const I32x4 start = B::kZero != 0 ? broadcast<I32x4>(values.starts) : I32x4{};
+  if constexpr (B::kNibblesAt > 0) return start + dot_nibbles(block, B::kNibblesAt, values.words);
   constexpr int kHalf = kQuads / 2;
   WordSums first;
   WordSums second;
-  if constexpr (B::kZero != 0) first.odd = broadcast<I32x4>(values.starts);
   simd::unrolled<kHalf>([&](int quad) {
     first.add(block.codes(group, quad), values.words + 2 * quad);
     (B::kHasMultipliers ? second : first).add(block.codes(group, quad + kHalf), values.words + 2 * (quad + kHalf));
@@ -57,7 +79,7 @@ template <typename B>
   if constexpr (B::kHasMultipliers) {
     return first.total() * block.multiplier(group, 0) + second.total() * block.multiplier(group, 1);
   } else {
-    return first.total();
+    return start + first.total();
   }
 }
 

@@ -23,9 +23,8 @@ void add_tile(float* sums, int stride, const ActivationGroup* values, const Weig
   using Sum = std::conditional_t<kDot == Dot::kPairs, simd::I16x8, simd::I32x4>;
   constexpr int kSteps = steps_of(kDot);
   const int half = first_step > 0 ? 1 : 0;
-  // Were the compiler to know that this is 4, each broadcast would get an offset of its own, which costs V8 an
-  // instruction.
-  const size_t word_bytes = simd::bit_pattern<sizeof(int32_t)>()[0];
+  const size_t word_bytes = simd::hidden_distance<sizeof(int32_t)>();
+  const size_t row_bytes = simd::hidden_distance<sizeof(ActivationGroup)>();
 
   for (; groups > 0; --groups, values += kTileRows, weights += kTileStrips) {
     Sum dots[kTileRows][kTileStrips];
@@ -40,7 +39,7 @@ void add_tile(float* sums, int stride, const ActivationGroup* values, const Weig
 #pragma GCC unroll 16
     for (int step = 0; step < kSteps; ++step) {
       simd::unrolled<kTileRows>([&](int row) {
-        const auto value = simd::broadcast<Operand>(words + row * sizeof(ActivationGroup));
+        const auto value = simd::broadcast<Operand>(words + row * row_bytes);
         simd::unrolled<kTileStrips>([&](int strip) {
           const auto code = simd::load<Operand>(codes + strip * sizeof(WeightGroup) + step * sizeof(Operand));
           if constexpr (kDot == Dot::kFours) {

@@ -26,17 +26,15 @@ bool is_worth_transposing(const Tensor& input) {
 /// The driver's inputs and instructions for one result.
 class Program {
  public:
-  Program(std::span<const PlannedValue> values, std::span<const TensorRef> tensors)
-      : values_(values), tensors_(tensors), sources_(values.size()) {
+  Program(std::span<const PlannedValue> values, std::span<const TensorRef> tensors, const Tensor& output)
+      : values_(values), tensors_(tensors), output_(output), sources_(values.size()) {
     instructions_.reserve(values.size() - tensors.size());
     for (size_t number = tensors.size(); number < values.size(); ++number) {
       if (values[number].uses > 0) sources_[number] = add_instruction(values[number]);
     }
   }
 
-  void run(const Tensor& output) const {
-    kernels::run_instructions(output.data(), output.size(), inputs_, instructions_);
-  }
+  void run() const { kernels::run_instructions(output_.data(), output_.size(), inputs_, instructions_); }
 
  private:
   Source add_instruction(const PlannedValue& value) {
@@ -67,9 +65,18 @@ class Program {
     }
     if (!source) {
       const bool needs_copy = is_packed(tensor.dtype()) || is_worth_transposing(tensor);
-      source = needs_copy ? add_copy(contiguous(widened(tensor))) : add_input(tensor);
+      source = needs_copy ? add_copy(contiguous_copy(tensor)) : add_input(tensor);
     }
     return *source;
+  }
+
+  /// The first that fits goes into the output, which saves memory and a pass over it. Kernels write whole vectors, so
+  /// that takes rows of whole vectors.
+  Tensor contiguous_copy(const Tensor& tensor) {
+    const bool fits = tensor.dtype() == output_.dtype() && tensor.shape() == output_.shape() && tensor.dim(-1) % 4 == 0;
+    if (!fits || std::exchange(is_output_taken_, true)) return contiguous(widened(tensor));
+    copy_into(output_, tensor);
+    return output_;
   }
 
   Source add_input(const Tensor& tensor) {
@@ -98,6 +105,8 @@ class Program {
 
   std::span<const PlannedValue> values_;
   std::span<const TensorRef> tensors_;
+  const Tensor& output_;
+  bool is_output_taken_ = false;
   std::vector<std::optional<Source>> sources_;  ///< Of each value, once the driver has it.
   std::vector<Tensor> copies_;                  ///< Kept alive for the driver.
   std::vector<kernels::Strided> inputs_;
@@ -111,7 +120,7 @@ Tensor run_fused(std::span<const FusedOp> function, std::span<const TensorRef> i
   const std::vector<PlannedValue> values = plan_fused(function, inputs);
   Tensor output = Tensor::empty(values.back().operand.shape, values.back().operand.dtype);
   if (output.size() == 0) return output;
-  Program(values, inputs).run(output);
+  Program(values, inputs, output).run();
   if (kernels::take_division_by_zero()) fail(ErrorKind::kArgument, "integer division by zero");
   return output;
 }

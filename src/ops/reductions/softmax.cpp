@@ -20,7 +20,8 @@ Tensor along_last_axis(const Tensor& input, bool take_log) {
     return take_log ? shifted - apply(Elementwise::kLog, total) : weights / total;
   }
   const Tensor rows = contiguous_as(input, DType::kFloat32);
-  const Tensor output = Tensor::empty(input.shape(), DType::kFloat32);
+  const bool overwrites = !take_log && rows.storage().get() != input.storage().get();
+  const Tensor output = overwrites ? rows : Tensor::empty(input.shape(), DType::kFloat32);
   const int length = input.rank() > 0 ? input.dim(-1) : 1;
   kernels::softmax(output.data<float>(), rows.data<float>(), input.size() / length, length, take_log);
   return to(output, input.dtype());
