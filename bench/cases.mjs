@@ -57,7 +57,7 @@ const decode = work.languageModel('decode', { countTo: 4, newTokens: 16 });
 const prompt = work.languageModel('prompt', { countTo: 11, newTokens: 1 });
 const models = group('models', [
   named('resnet', 'ResNet-18, 224²', work.resNet(), { files: ['resNet'] }),
-  named('decode', 'SmolLM2-135M q4_0, a decoded token', decode, { files: ['smolLm'], rounds: 3 }),
+  named('decode', 'SmolLM2-135M q4_0, a decoded token', decode, { files: ['smolLm'] }),
   named('prompt', 'SmolLM2-135M q4_0, a prompt token', prompt, { files: ['smolLm'], rounds: 3 }),
 ]);
 

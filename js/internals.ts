@@ -8,8 +8,7 @@ import { callback, finite, flag, fraction, integer, integers, positive, real, te
 import { guarded, kind, listOf, numberKind, oneOf, optionsOf, refuse } from './runtime/parameters.js';
 import { define, signature } from './runtime/signature.js';
 import { isList, isPlainObject, show, tagOf } from './runtime/values.js';
-import { uninitialized } from './tensor/factories.js';
-import { tensor, tensors } from './tensor/operation.js';
+import { tensor, tensors, uninitialized } from './tensor/operation.js';
 import { random } from './tensor/random.js';
 import { describe } from './tensor/tensor.js';
 

@@ -9,7 +9,7 @@ import { named } from '../runtime/signature.js';
 import { isList, isPlainObject } from '../runtime/values.js';
 import { product } from './arrays.js';
 import { DTYPES } from './dtype.js';
-import type { DType, DTypeInfo } from './dtype.js';
+import type { DTypeInfo } from './dtype.js';
 import { valuesOf } from './elements.js';
 import { completed, factory } from './factory.js';
 import type { FactoryArguments } from './factory.js';
@@ -35,10 +35,6 @@ function filled(op: string, shape: readonly number[], value: Scalar, type = type
   const tensor = compute(op, 'empty', [shape, type]);
   return completed(tensor, () => invoke(op, 'assign', [tensor, wired(stored)]));
 }
-
-/** @internal A tensor that holds whatever its memory held, for a kernel to overwrite. */
-export const uninitialized = (op: string, shape: readonly number[], dtype: DType): Tensor =>
-  compute(op, 'empty', [shape, DTYPES[dtype]]);
 
 function filledLike(op: string, value: number) {
   return factory(op, [input], [], (model, type: DTypeInfo | undefined) =>

@@ -5,9 +5,10 @@ import type { Handle } from '../runtime/handle.js';
 import { invoke, invokeForHandles, Temporary } from '../runtime/invoke.js';
 import type { Giving, Takes } from '../runtime/invoke.js';
 import { kind, listOf, refuse } from '../runtime/parameters.js';
-
 import { named, RECEIVER, signature } from '../runtime/signature.js';
 import type { Parameters, Values } from '../runtime/signature.js';
+import { DTYPES } from './dtype.js';
+import type { DType } from './dtype.js';
 import { adopt, isTensor, refuseAsTensor } from './tensor.js';
 import type { Tensor } from './tensor.js';
 
@@ -72,6 +73,10 @@ export const operand = kind((value, op, name) => wired(rawOperand.parse(value, o
 export function compute<Name extends Giving<'Tensor'>>(op: string, binding: Name, args: Takes<Name>): Tensor {
   return adopt(invoke(op, binding, args));
 }
+
+/** @internal A tensor that holds whatever its memory held, for a kernel to overwrite. */
+export const uninitialized = (op: string, shape: readonly number[], dtype: DType): Tensor =>
+  compute(op, 'empty', [shape, DTYPES[dtype]]);
 
 /** @internal Calls a binding that returns several. */
 export function computeAll<Name extends Giving<'Tensors'>>(op: string, binding: Name, args: Takes<Name>): Tensor[] {

@@ -13,9 +13,9 @@ import { findToolchain } from './toolchain.mjs';
 const node = (script, args, options) => run(process.execPath, [inRoot(script), ...args], options);
 const bin = (name, args, options) => node(`node_modules/.bin/${name}`, args, options);
 
-/** A Node whose engine has relaxed SIMD, which came with version 22. */
+/** A Node whose engine has relaxed SIMD, and the flag that turns VNNI off. */
 async function newerNode() {
-  const isNewer = (path) => path && parseInt(outputOf(path, ['-p', 'process.versions.node'])) >= 22;
+  const isNewer = (path) => path && parseInt(outputOf(path, ['-p', 'process.versions.node'])) >= 24;
   const found = [process.execPath, which('node', await findToolchain())].find(isNewer);
   return found ?? `${await condaEnvironment(['nodejs=24'], 'bin/node')}/bin/node`;
 }
@@ -25,11 +25,20 @@ const MODELS = String.raw`\.models\.test\.js$`;
 /** These start runtimes of their own, so another build would only repeat them. */
 const SAME_ON_EVERY_BUILD = '<rootDir>/tests/(browser/|demo/|docs|package/|scripts/)';
 
-async function jest(build, selection, options) {
+async function jest(build, selection, options, engineFlags = []) {
   const engine = build.startsWith('relaxed') ? await newerNode() : process.execPath;
   const workers = Math.ceil(availableParallelism() / (options.quiet || build.endsWith('-threads') ? 2 : 1));
-  const args = [inRoot('node_modules/jest/bin/jest.js'), `--maxWorkers=${workers}`, ...selection];
+  const args = [...engineFlags, inRoot('node_modules/jest/bin/jest.js'), `--maxWorkers=${workers}`, ...selection];
   return run(engine, args, { ...options, env: { ...process.env, FOURLANE_BUILD: build } });
+}
+
+/** The probe runs in one compiler's code and the kernels in the other's, so both must treat a whole byte alike. */
+async function byteDotsInEachCompiler(options) {
+  for (const compiler of ['--liftoff-only', '--no-liftoff']) {
+    for (const vnni of ['--enable-avx-vnni', '--no-enable-avx-vnni']) {
+      await jest('relaxed', ['tests/quantized/(integer|products)'], options, [compiler, vnni]);
+    }
+  }
 }
 
 const without = (...patterns) => patterns.map((pattern) => `--testPathIgnorePatterns=${pattern}`);
@@ -92,6 +101,7 @@ export const STEPS = {
       run: (options) => node('tests/engines/run.mjs', [engine], options),
     },
   ]),
+  'engine:compilers': { builds: ['relaxed'], run: byteDotsInEachCompiler },
   'native:memory': { run: (options) => nativeTests('native-memory', 'address,undefined', 'fourlane_tests', options) },
   'native:races': { run: (options) => nativeTests('native-races', 'thread', 'fourlane_pool_tests', options) },
 
@@ -110,6 +120,6 @@ export const GROUPS = {
     ...['jest:slow', 'jest:quick', ...BUILDS.slice(1).map((build) => `jest:${build}`)],
     ...['native:memory', 'native:races', 'size', 'api', 'docs'],
   ],
-  'test:engines': ['engine:arm', 'engine:firefox', 'engine:webkit'],
+  'test:engines': ['engine:arm', 'engine:firefox', 'engine:webkit', 'engine:compilers'],
   'test:models': ['jest:models'],
 };

@@ -1,5 +1,5 @@
-// Reductions that are too large for one block, and products of float64 and halves, against plain loops.
-const { F, Random, Tensor } = require('fourlane');
+// Calls that are too large for one block, and products of float64 and halves, against plain loops.
+const { F, fuse, Random, Tensor } = require('fourlane');
 const { expectClose, scoped } = require('../support');
 
 const random = new Random(3);
@@ -114,5 +114,33 @@ test.each([
     const weights = wholeNumbers([9, 43], 'float16').set([':', 13], 2).set([5, 13], weight);
     const row = wholeNumbers([1, 43]).set([0, 13], input);
     expectClose(F.linear(row, weights), productOf(row, weights.transpose(0, 1)), { rtol: 0, atol: 0 });
+  }),
+);
+
+// A large transposed operand is copied into the result, where it can be, and computed on there.
+test.each([
+  [68, 100, 'float32'],
+  [100, 67, 'float32'],
+  [68, 100, 'float64'],
+  [68, 100, 'int16'],
+])(
+  'ops on transposed operands of %i by %i in %s give each element its own value',
+  scoped((rows, columns, dtype) => {
+    const [x, y] = [0, 1].map(() => wholeNumbers([columns, rows], dtype).transpose(0, 1));
+    const row = wholeNumbers([columns], dtype);
+    const [xs, ys, line] = [x, y, row].map((tensor) => tensor.toArray());
+    const each = (value) => xs.map((values, i) => values.map((first, j) => value(first, ys[i][j], line[j])));
+    expectClose(
+      x.add(row),
+      each((a, _, c) => a + c),
+      { atol: 0 },
+    );
+    const fused = fuse((a, b, c) => a.mul(b).sub(c).add(a).mul(b));
+    expectClose(
+      fused(x, y, row),
+      each((a, b, c) => (a * b - c + a) * b),
+      { atol: 0 },
+    );
+    expect(x.toArray()).toEqual(xs);
   }),
 );

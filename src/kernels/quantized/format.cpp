@@ -1,6 +1,7 @@
 #include "kernels/quantized/format.h"
 
 #include <array>
+#include <utility>
 
 #include "kernels/quantized/blocks.h"
 #include "kernels/quantized/encode.h"
@@ -34,31 +35,38 @@ void unpack(WeightGroup* groups, int stride, const uint8_t* strip, int blocks) {
 // WebKit takes three instructions to set up each shift of a vector. So the word kernels mask codes where they lie, and
 // shift only their sums.
 
+/// Broadcasts the words of a group's activations in turn, from word `first` on.
+class Words {
+ public:
+  Words(const ActivationGroup& values, int first) : at_(reinterpret_cast<const char*>(values.words) + first * step()) {}
+
+  [[gnu::always_inline]] I16x8 next() { return broadcast<I16x8>(std::exchange(at_, at_ + step())); }
+
+ private:
+  static size_t step() { return simd::hidden_distance<sizeof(int32_t)>(); }
+  const char* at_;
+};
+
 /// Dot products of codes with 16-bit activations. Those have 13 bits so that each sum, 256 times too large, still fits.
 struct WordSums {
   I32x4 even{};
   I32x4 odd{};
 
-  [[gnu::always_inline]] void add(simd::U32x4 quad, const int32_t* words) {
-    even += simd::dot_pairs(simd::even_bytes_raised(as<I8x16>(quad)), broadcast<I16x8>(words));
-    odd += simd::dot_pairs(as<I16x8>(Block::masked<0xFF00FF00>(quad)), broadcast<I16x8>(words + 1));
+  [[gnu::always_inline]] void add(simd::U32x4 quad, Words& words) {
+    even += simd::dot_pairs(simd::even_bytes_raised(as<I8x16>(quad)), words.next());
+    odd += simd::dot_pairs(as<I16x8>(Block::masked<0xFF00FF00>(quad)), words.next());
   }
   [[nodiscard]] I32x4 total() const { return (even >> 8) + (odd >> 8); }
 };
 
 /// For codes that are plain nibbles. A load that starts a byte later has the odd bytes in the even places.
-[[gnu::always_inline]] inline I32x4 dot_nibbles(Block block, int offset, const int32_t* words) {
-  const size_t word_bytes = simd::hidden_distance<sizeof(int32_t)>();
-  const auto* early = reinterpret_cast<const char*>(words);
-  const auto* late = early + kQuads * word_bytes;
+[[gnu::always_inline]] inline I32x4 dot_nibbles(Block block, int offset, Words early, Words late) {
   I32x4 low{};
   I32x4 high{};
   simd::unrolled<kQuads>([&](int step) {
     const simd::U32x4 bytes = block.byte(offset, step / 2 * 4 + step % 2);
-    low += simd::dot_pairs(as<I16x8>(Block::masked<0x000F000F>(bytes)), broadcast<I16x8>(early));
-    high += simd::dot_pairs(as<I16x8>(Block::masked<0x00F000F0>(bytes)), broadcast<I16x8>(late));
-    early += word_bytes;
-    late += word_bytes;
+    low += simd::dot_pairs(as<I16x8>(Block::masked<0x000F000F>(bytes)), early.next());
+    high += simd::dot_pairs(as<I16x8>(Block::masked<0x00F000F0>(bytes)), late.next());
   });
 
   return low + (high >> 4);
@@ -68,13 +76,15 @@ struct WordSums {
 template <typename B>
 [[gnu::always_inline]] inline I32x4 dot_words(B block, int group, const ActivationGroup& values) {
   const I32x4 start = B::kZero != 0 ? broadcast<I32x4>(values.starts) : I32x4{};
-  if constexpr (B::kNibblesAt > 0) return start + dot_nibbles(block, B::kNibblesAt, values.words);
+  Words early(values, 0);
+  Words late(values, kQuads);
+  if constexpr (B::kNibblesAt > 0) return start + dot_nibbles(block, B::kNibblesAt, early, late);
   constexpr int kHalf = kQuads / 2;
   WordSums first;
   WordSums second;
   simd::unrolled<kHalf>([&](int quad) {
-    first.add(block.codes(group, quad), values.words + 2 * quad);
-    (B::kHasMultipliers ? second : first).add(block.codes(group, quad + kHalf), values.words + 2 * (quad + kHalf));
+    first.add(block.codes(group, quad), early);
+    (B::kHasMultipliers ? second : first).add(block.codes(group, quad + kHalf), late);
   });
   if constexpr (B::kHasMultipliers) {
     return first.total() * block.multiplier(group, 0) + second.total() * block.multiplier(group, 1);
@@ -131,14 +141,19 @@ template <Dot kDot, typename B>
   }
 }
 
-// One strip at a time: the weights are then a single forward stream, which is what bounds decoding.
+// Strips are taken by turns from four places, so that the prefetcher works on three streams while one is read.
 template <typename B, Dot kDot>
 void multiply_row(float* sums, const ActivationGroup* row, const uint8_t* strips, int count, int blocks, int lift) {
   const simd::U8x16 lifts = simd::U8x16{} + static_cast<uint8_t>(lift);
   constexpr int kGroups = B::kSize / kGroupSize;
   const ActivationGroup* const end = row + blocks * kGroups;
   B block{};
-  for (block.data = strips; count > 0; --count, sums += kStripRows) {
+  constexpr int kStreams = 4;
+  const int part = (count + kStreams - 1) / kStreams;
+  for (int turn = 0; turn < part * kStreams; ++turn) {
+    const int strip = turn / kStreams + turn % kStreams * part;
+    if (strip >= count) continue;
+    block.data = strips + size_t{kStripRows} * B::kBytes * blocks * strip;
     F32x4 total{};
     for (const ActivationGroup* values = row; values != end; block.data += kStripRows * B::kBytes) {
       for (int first = 0; first < kGroups; first += B::kPeriod, values += B::kPeriod) {
@@ -154,7 +169,7 @@ void multiply_row(float* sums, const ActivationGroup* row, const uint8_t* strips
         });
       }
     }
-    simd::store(sums, total);
+    simd::store(sums + strip * kStripRows, total);
   }
 }
 

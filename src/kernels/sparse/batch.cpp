@@ -81,7 +81,8 @@ struct Tiling {
 };
 
 Tile tall_tile(int row_stride) {
-  switch (row_stride) {
+  // WebKit, which runs the other builds, is slower with offsets; see simd::hidden_distance.
+  switch (simd::kRelaxed ? row_stride : 0) {
     case 1:
       return block_tile<kTallRows, kPanelWidth, 1>;
     case 4:

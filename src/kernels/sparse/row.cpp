@@ -45,6 +45,29 @@ void dot_blocks(float* sums, const float* input, const BlockRows& weights, int b
   simd::unrolled<kRows>([&](int row) { sums[row] = sum_lanes(totals[row]); });
 }
 
+/// All the rows of a block row. It reads each block whole, so that the weights are one stream, and keeps its sums in
+/// memory.
+void dot_whole_blocks(float* sums, const float* input, const BlockRows& weights, int block_row, int /*inner*/) {
+  const int width = weights.width;
+  const int height = weights.height;
+  F32x4 totals[kTaskColumns];
+  for (int row = 0; row < height; ++row) totals[row] = F32x4{};
+  for (const Entry *entry = weights.begin(block_row), *end = weights.end(block_row); entry != end; ++entry) {
+    const float* weight = weights.values + entry->slot * (height * width);
+    const float* const inputs = input + entry->column * width;
+    for (F32x4* total = totals; total != totals + height; total += kTallRows, weight += (kTallRows - 1) * width) {
+      F32x4 held[kTallRows];
+      simd::unrolled<kTallRows>([&](int row) { held[row] = total[row]; });
+      for (const float* x = inputs; x != inputs + width; x += kLanes, weight += kLanes) {
+        simd::unrolled<kTallRows>(
+            [&](int row) { held[row] = multiply_add(simd::load(weight + row * width), simd::load(x), held[row]); });
+      }
+      simd::unrolled<kTallRows>([&](int row) { total[row] = held[row]; });
+    }
+  }
+  for (int row = 0; row < height; ++row) sums[row] = sum_lanes(totals[row]);
+}
+
 void dot_elements(float* sums, const float* input, const BlockRows& weights, int row, int /*inner*/) {
   // Four chains, since each addition waits for the one before.
   const float* const values = weights.values;
@@ -76,7 +99,12 @@ void multiply_row(const Output& output, int row, const float* input, const Block
   Dot dot = is_tall ? dot_blocks<kTallRows, float> : dot_blocks<1, float>;
   if (weights.width % kLanes == 0) dot = is_tall ? dot_blocks<kTallRows, F32x4> : dot_blocks<1, F32x4>;
   if (weights.height == 1 && weights.width == 1) dot = dot_elements;
-  const int step = is_tall ? kTallRows : 1;
+  int step = is_tall ? kTallRows : 1;
+  if (is_tall && weights.height > kTallRows && kTaskColumns % weights.height == 0 &&
+      weights.width % (2 * kLanes) == 0) {
+    dot = dot_whole_blocks;
+    step = weights.height;
+  }
   const int tasks = divide_up(weights.rows, kTaskColumns);
   parallel_for(tasks, weights.row_cost() * kTaskColumns, [&](int begin, int end, int /*worker*/) {
     alignas(16) float sums[kTaskColumns];
