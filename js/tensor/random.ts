@@ -3,6 +3,7 @@ import { core, requireCalls, viewOf } from '../runtime/core.js';
 import { query } from '../runtime/invoke.js';
 import { guarded, kind, refuse } from '../runtime/parameters.js';
 import type { Parameter } from '../runtime/parameters.js';
+import { admitProxies, originalOf } from '../runtime/proxies.js';
 import { requireNoSurplus } from '../runtime/signature.js';
 import type { Code } from '../runtime/wire.js';
 import { DTYPES } from './dtype.js';
@@ -43,7 +44,7 @@ export class Random {
   #state: Uint8Array | undefined;
 
   static {
-    isRandom = (value) => typeof value === 'object' && value !== null && #state in value;
+    isRandom = (value) => typeof value === 'object' && value !== null && #state in originalOf(value);
     stateOf = (stream) => stream.#load().slice();
     restore = (stream, state) => stream.#load().set(state);
   }
@@ -51,6 +52,7 @@ export class Random {
   /** Without a seed, the stream differs from run to run. */
   constructor(value?: number | bigint, ...surplus: []) {
     requireNoSurplus('Random', 'seed', surplus);
+    admitProxies(this, Object.prototype);
     if (value !== undefined) this.#seed = seed.parse(value, 'Random', 'seed');
   }
 

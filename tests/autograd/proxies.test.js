@@ -1,5 +1,5 @@
 // What happens to tensors and layers that a state library has wrapped.
-const { ArgumentError, CsrTensor, F, QuantizedTensor, Tensor, scope } = require('fourlane');
+const { ArgumentError, CsrTensor, F, QuantizedTensor, Random, Tensor, scope } = require('fourlane');
 const { Linear, Module, Sequential, optim } = require('fourlane/nn');
 const { scoped } = require('../support');
 
@@ -58,6 +58,23 @@ test.each([shallow, deep])('layers and optimizers work through a proxy (%#)', (w
   sgd[Symbol.dispose]();
   expect([net.isDeleted(), sgd.isDeleted()]).toEqual([true, true]);
 });
+
+test(
+  'a proxy of a Random draws from the same stream',
+  scoped(() => {
+    const draw = (random) => [
+      random.nextFloat(),
+      random.nextInt(100),
+      random.nextGaussian(),
+      Tensor.randn([2], { random }).toArray(),
+      new Linear(2, 1, { random }).weight.toArray(),
+      random.getState().toArray(),
+    ];
+    const [plain, original] = [new Random(1), new Random(2)];
+    shallow(original).setState(plain.getState());
+    expect([draw(shallow(original)), draw(original)]).toEqual([draw(plain), draw(plain)]);
+  }),
+);
 
 test(
   'sparse and quantized tensors work through a proxy',
