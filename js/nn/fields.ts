@@ -1,5 +1,6 @@
 // Assigning to a field registers nothing, unlike in PyTorch. Such a program runs, but trains or saves the wrong thing.
 import { internals, Owner, Tensor } from '../index.js';
+import { isPlainObject } from '../support/values.js';
 import { snakeCase } from './arguments.js';
 import { nameOf } from './printing.js';
 
@@ -14,6 +15,22 @@ export interface Registry {
 
 const warned = new WeakMap<object, Set<string>>();
 
+/** A collection this large is data, such as a vocabulary. It is searched once, since `parameters()` may run each step. */
+const MANY_ENTRIES = 1000;
+const searched = new WeakSet<object>();
+
+/** What a collection holds, or else the value itself. */
+function entriesOf(value: unknown): unknown[] {
+  const isIterable = Array.isArray(value) || value instanceof Map || value instanceof Set;
+  if (!isIterable && !isPlainObject(value)) return [value];
+  if (searched.has(value)) return [];
+  const entries: unknown[] = isIterable
+    ? [...value.values()]
+    : Object.values(Object.getOwnPropertyDescriptors(value)).map((field) => field.value);
+  if (entries.length > MANY_ENTRIES) searched.add(value);
+  return entries;
+}
+
 function problemOf(field: string, value: unknown, registry: Registry): string | undefined {
   const isModule = registry.isModule(value);
   const name = registry.partNamed(field) ? field : snakeCase(field);
@@ -24,11 +41,12 @@ function problemOf(field: string, value: unknown, registry: Registry): string | 
       : 'To change the values, use assign() inside noGrad; to tie weights, build the layer with Linear.from(weight)';
     return `does not hold the '${name}' that is trained and saved. ${cure}`;
   }
-  for (const entry of Array.isArray(value) ? (value as unknown[]) : [value]) {
+  for (const entry of entriesOf(value)) {
     const isPart = registry.isModule(entry) || (entry instanceof Tensor && isTrainable(entry));
     if (!isPart || registry.isAccountedFor(entry as object)) continue;
+    const container = Array.isArray(value) || value instanceof Set ? 'ModuleList' : 'ModuleDict';
     const [method, wrapped] =
-      entry instanceof Tensor ? ['addParameter', '…'] : ['addModule', entry === value ? '…' : 'new ModuleList(…)'];
+      entry instanceof Tensor ? ['addParameter', '…'] : ['addModule', entry === value ? '…' : `new ${container}(…)`];
     return `is not registered, so it is neither trained nor saved. Write this.${field} = this.${method}('${field}', ${wrapped})`;
   }
   return undefined;

@@ -59,6 +59,9 @@ describe('a field', () => {
   test.each([
     [(net) => (net.extra = new Linear(2, 2)), /'extra' of Tied.*addModule/],
     [(net) => (net.list = [new Linear(2, 2)]), /'list'.*ModuleList/],
+    [(net) => (net.pool = new Set([new Linear(2, 2)])), /'pool'.*ModuleList/],
+    [(net) => (net.heads = { first: new Linear(2, 2) }), /'heads'.*ModuleDict/],
+    [(net) => (net.heads = new Map([['first', new Linear(2, 2)]])), /'heads'.*ModuleDict/],
     [(net) => (net.gain = Tensor.ones([1], { requiresGrad: true })), /'gain'.*addParameter/],
     [(net) => (net.head = new Linear(2, 5)), /'head'.*setModule/],
     [
@@ -78,6 +81,12 @@ describe('a field', () => {
     const net = new Tied();
     Object.assign(net, { alias: net.head, last: net.head.forward(Tensor.ones([2])), namedModules: 1, setModule: 2 });
     net.head.parent = net;
+    net.byName = {
+      head: net.head,
+      get lazy() {
+        throw new Error('a getter ran');
+      },
+    };
     const use = () => [net.head.parameters(), net.stateDict(), String(net), lora(net, 'head')];
     expect(warningsOf(use)).toEqual([]);
     expect(warningsOf(() => new nn.TransformerDecoderLayer(2, 1, 2).parameters())).toEqual([]);
