@@ -55,9 +55,12 @@ function writeNodeModules(metafile) {
 
 /** The web entries and the extensions' binaries hold other people's code; its licences go with it. */
 function writeLicences() {
-  const texts = Object.keys(manifest.dependencies).map(
-    (name) => `${name}\n\n${readFileSync(inRoot('node_modules', name, 'LICENSE'), 'utf8')}`,
-  );
+  const texts = Object.keys(manifest.dependencies).map((name) => {
+    const read = (file) => readFileSync(inRoot('node_modules', name, file), 'utf8');
+    // One package brings no text of its licence, only the name.
+    const hasText = existsSync(inRoot('node_modules', name, 'LICENSE'));
+    return `${name}\n\n${hasText ? read('LICENSE') : JSON.parse(read('package.json')).license}`;
+  });
   const libraries = new Set(Object.values(EXTENSIONS).flatMap(({ libraries }) => libraries));
   writeFileSync(inRoot('dist/web/LICENSES.txt'), [...texts, ...[...libraries].map(noticeOf)].join('\n\n'));
 }

@@ -26,5 +26,7 @@ export const binariesOf = (name) => (name in EXTENSIONS ? [name, `${name}-thread
 /** Each entry's name in dist/, and its source under js/ without the extension. */
 export const ENTRIES = {
   index: 'index',
-  ...Object.fromEntries(['io', 'nn', 'models', ...Object.keys(EXTENSIONS)].map((name) => [name, `${name}/index`])),
+  ...Object.fromEntries(
+    ['io', 'nn', 'models', 'onnx', ...Object.keys(EXTENSIONS)].map((name) => [name, `${name}/index`]),
+  ),
 };

@@ -8,6 +8,7 @@ const BUDGETS = {
   io: 25_000,
   nn: 25_000,
   models: 60_000,
+  onnx: 90_000,
   ...Object.fromEntries(Object.entries(EXTENSIONS).map(([name, { budget }]) => [name, budget])),
 };
 

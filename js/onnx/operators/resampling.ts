@@ -1,0 +1,3 @@
+import type { Operators } from './operator.js';
+
+export const RESAMPLING: Operators = {};
