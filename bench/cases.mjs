@@ -122,6 +122,33 @@ const fft = group(
   NUMERICS,
 );
 
+const ONNX = [
+  named('minilm', 'MiniLM, 128 tokens', work.onnxMiniLm('model.onnx', 128), {
+    files: ['miniLm'],
+    variants: { Bert: work.miniLm(128) },
+  }),
+  // Activations are rounded to 8 bits as these two run, and a value that falls the other way moves all after it.
+  named('minilm-q8', 'MiniLM quantized, 128 tokens', work.onnxMiniLm('model_quantized.onnx', 128), {
+    files: ['miniLm'],
+    tolerance: 0.2,
+  }),
+  named('kokoro', 'Kokoro-82M quantized, one word', work.onnxKokoro(), { files: ['kokoro'], tolerance: 0.2 }),
+  named('piper', 'piper, two words', work.onnxPiper(), { files: ['piper'], tolerance: 1e-3 }),
+  named('resnet', 'ResNet-18, 224²', work.onnxImage('resnet18.onnx'), { files: ['resNet'] }),
+  named('mobilenet', 'MobileNetV2, 224²', work.onnxImage('random/mobilenet.onnx'), { files: ['mobileNet'] }),
+  named('vit', 'ViT-Tiny, 224²', work.onnxImage('random/vit.onnx'), { files: ['vit'] }),
+  named('lstm', 'LSTM, 2 layers of 256 both ways, 100 steps', work.onnxLstm(100), { files: ['lstm'] }),
+  named('decoder', 'decoder, 6 layers of 384, a token', work.onnxDecoder(32, 32), { files: ['decoder'] }),
+];
+const onnxGroup = (name, shared) =>
+  group(
+    name,
+    ONNX.map((entry) => ({ ...entry, name: `${name}-${entry.name}` })),
+    { libraries: ['fourlane', 'onnxruntime'], ...shared },
+  );
+const onnx = onnxGroup('onnx', { hasSlowCalls: true });
+const onnxFirst = onnxGroup('onnx-first', { mostThreads: 1 });
+
 const large = group('large', [named('matmul-1024', 'matmul 1024³', work.matmul(1024, 1024, 1024))], {
   libraries: [...FOURLANE_ALONE, 'ceiling'],
 });
@@ -245,7 +272,13 @@ const heap = group('heap', [
 export const RACED_GROUPS = ['kernels', 'compressed', 'encoder', 'encoder-q8', 'models', 'training'];
 
 /** The groups of each suite, which has a table and targets of its own and can be run alone. */
-export const SUITES = { numerics: ['linalg', 'fft'], training: ['training', 'sequences'] };
+export const SUITES = {
+  numerics: ['linalg', 'fft'],
+  training: ['training', 'sequences'],
+  onnx: ['onnx', 'onnx-first'],
+};
+
+export const threadCountsOf = (suite) => (suite === 'onnx' ? [1, 2] : [1]);
 
 export const CASES = [
   kernels,
@@ -257,6 +290,8 @@ export const CASES = [
   sequences,
   linalg,
   fft,
+  onnx,
+  onnxFirst,
   large,
   cliffs,
   sweep,

@@ -151,3 +151,45 @@ export function languageModel(op, { countTo, newTokens }) {
   const prompt = Array.from({ length: countTo }, (_, index) => `${index + 1},`).join(' ');
   return { op, inputs: {}, prompt, newTokens };
 }
+
+const given = (values, dtype, shape = [values.length]) => ({ recipe: 'given', dtype, shape, values });
+const int64Row = (values) => given(values, 'int64', [1, values.length]);
+
+/** An ONNX file of the models' folder. `inputs` has the graph's own names. */
+const onnx = (file, inputs, settings) => ({ op: 'onnx', file, inputs, ...settings });
+
+export const onnxMiniLm = (file, tokens) =>
+  onnx(`minilm/onnx/${file}`, {
+    input_ids: { ...miniLm(tokens).inputs.ids, dtype: 'int64' },
+    attention_mask: int64Row(Array(tokens).fill(1)),
+    token_type_ids: int64Row(Array(tokens).fill(0)),
+  });
+
+export const onnxImage = (file) => onnx(file, resNet().inputs);
+
+export const onnxLstm = (steps) => onnx('random/lstm.onnx', { x: uniform([1, steps, 128]) });
+
+export const onnxDecoder = (promptTokens, newTokens) =>
+  onnx(
+    'random/decoder.onnx',
+    { ids: { recipe: 'labels', dtype: 'int64', shape: [promptTokens + newTokens], classes: 4096 } },
+    { promptTokens, emptyCache: [1, 2, 0, 64] },
+  );
+
+/** The phonemes of "hello world", between the start and the end, and with a blank after each. The scales mute its noise. */
+export function onnxPiper() {
+  const ids = [...[1, 20, 59, 24, 120, 27, 100, 3, 35, 120, 62, 122, 24, 17].flatMap((id) => [id, 0]), 2];
+  return onnx('piper/en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx', {
+    input: int64Row(ids),
+    input_lengths: given([ids.length], 'int64'),
+    scales: given([0, 1, 0], 'float32'),
+  });
+}
+
+/** The phonemes of "hello", in a random voice. */
+export const onnxKokoro = () =>
+  onnx(
+    'kokoro/onnx/model_quantized.onnx',
+    { input_ids: int64Row([0, 50, 83, 54, 156, 31, 0]), style: uniform([1, 256], 0.1), speed: given([1], 'float32') },
+    { byLoudness: true },
+  );

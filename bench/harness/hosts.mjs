@@ -18,6 +18,7 @@ const entryUrls = (urlOf) => ({
   'fourlane/linalg': urlOf('linalg'),
   'fourlane/fft': urlOf('fft'),
   'fourlane/models': urlOf('models'),
+  'fourlane/onnx': urlOf('onnx'),
 });
 
 async function openPage(browser) {

@@ -11,7 +11,7 @@ export const LIBRARIES = {
   onnxruntime: {
     title: 'onnxruntime-web',
     package: 'onnxruntime-web',
-    ops: [...KERNELS, 'matmulFloat64', 'matmulInteger', 'miniLm', 'resNet'],
+    ops: [...KERNELS, 'matmulFloat64', 'matmulInteger', 'miniLm', 'resNet', 'onnx'],
     spinsLong: true,
   },
   tfjs: { title: 'TensorFlow.js', package: '@tensorflow/tfjs-backend-wasm', ops: [...KERNELS, ...TRAINING] },

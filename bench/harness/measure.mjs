@@ -172,6 +172,26 @@ async function weighCase({ workload }, { libraries, threadCounts }, hosts) {
   return entries;
 }
 
+/** Each library gets a new page, so that nothing has been compiled or allocated for an earlier case. */
+async function startCase(benchCase, options, hosts) {
+  const entries = [];
+  for (const host of hostsFor(benchCase, options, hosts)) {
+    const { library, threads } = host;
+    try {
+      await host.close();
+      await host.call('release');
+      await hosts.untilQuiet();
+      entries.push({ library, threads, ...(await host.call('firstResult', { workload: benchCase.workload })) });
+    } finally {
+      await host.close();
+    }
+  }
+  return entries;
+}
+
+/** The groups that are not timed in turns. */
+const METHODS = { heap: weighCase, 'onnx-first': startCase };
+
 /**
  * The case with its `entries`, its `problems`, and the peers that are `unable` to run it in an engine other than
  * Chromium. `cutOff` has the milliseconds after which a peer was given up.
@@ -185,7 +205,7 @@ export async function measure(benchCase, options, hosts) {
   }
   try {
     for (const model of benchCase.files ?? []) await ensureModel(model);
-    const entries = await (benchCase.group === 'heap' ? weighCase : timeCase)(benchCase, options, hosts, {
+    const entries = await (METHODS[benchCase.group] ?? timeCase)(benchCase, options, hosts, {
       problems,
       failed,
       cutOff,

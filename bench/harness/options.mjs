@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { CASES, RACED_GROUPS, SUITES } from '../cases.mjs';
+import { CASES, RACED_GROUPS, SUITES, threadCountsOf } from '../cases.mjs';
 import { ENGINES } from './engines.mjs';
 import { LIBRARIES } from './libraries.mjs';
 
@@ -9,7 +9,7 @@ A full run rewrites its engine's figures in docs/performance.md, and a run of a 
 With any option but --engine, --suite and --no-build, it only prints.
 
   --engine a,b    chromium (the default), firefox or webkit. The last two run only the cases that have peers, on one thread
-  --suite a,b     ${Object.keys(SUITES).join(', ')}: its cases alone, in Chromium on one thread
+  --suite a,b     ${Object.keys(SUITES).join(', ')}: its cases alone, in Chromium on one thread (onnx: and on two)
   --cases a,b     cases or groups; * matches anything, as in 'sum-*' (see --list)
   --threads 1,2   thread counts
   --only a,b      libraries, of: ${Object.keys(LIBRARIES).join(', ')} ("node" is fourlane in Node)
@@ -60,7 +60,7 @@ function optionsFor(engine, values) {
   if (isHome && libraries.includes('fourlane')) libraries.push('ceiling');
   const groups = suites ? suites.flatMap((suite) => SUITES[suite]) : RACED_GROUPS;
   const usualCases = isHome && !suites ? CASES : CASES.filter(({ group }) => groups.includes(group));
-  const usualThreads = suites ? [1] : threadCounts;
+  const usualThreads = suites ? [...new Set(suites.flatMap(threadCountsOf))] : threadCounts;
   return {
     engine,
     isFull,

@@ -54,6 +54,10 @@ const byPython = (script, argumentsFor) => async (path) => {
   }
 };
 
+const withRandomWeights = (name) => ({
+  [`random/${name}.onnx`]: byPython('bench/export_random.py', (path) => [name, path]),
+});
+
 const RESNET = 'timm/resnet18.a1_in1k';
 const MODEL_FILES = {
   miniLm: {
@@ -67,6 +71,12 @@ const MODEL_FILES = {
     ...fromHub(RESNET, 'resnet18', ['config.json', 'model.safetensors']),
     'resnet18.onnx': byPython('bench/export_resnet.py', (path) => [RESNET, path]),
   },
+  piper: fromHub('rhasspy/piper-voices', 'piper', ['en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx']),
+  kokoro: fromHub('onnx-community/Kokoro-82M-v1.0-ONNX', 'kokoro', ['onnx/model_quantized.onnx']),
+  mobileNet: withRandomWeights('mobilenet'),
+  vit: withRandomWeights('vit'),
+  lstm: withRandomWeights('lstm'),
+  decoder: withRandomWeights('decoder'),
   smolLm: {
     'smollm2-135m-q4_0.gguf': byPython('scripts/to_gguf.py', (path) => [
       'HuggingFaceTB/SmolLM2-135M-Instruct',

@@ -1,5 +1,6 @@
 import { textCodes } from '../page/inputs.mjs';
 import { comparable } from '../page/numerics.mjs';
+import * as onnx from '../page/onnx.mjs';
 import { layersOf, lossDrops, parametersOf } from '../page/training.mjs';
 
 let core, F, Tensor, entries, folder, settings;
@@ -156,6 +157,33 @@ const extensionOp =
     };
   };
 
+async function weigh(run) {
+  const { bytes, peakBytes, heapBytes } = core.memory();
+  // The peak so far may be that of loading. With the memory filled up to it, it rises by just what a run holds.
+  const ballast = Tensor.zeros([peakBytes - bytes], { dtype: 'uint8' });
+  const before = core.memory().bytes;
+  await run();
+  ballast.delete();
+  return { heap: heapBytes, activations: core.memory().peakBytes - before };
+}
+
+async function onnxRuntime() {
+  const { OnnxModel } = await import(entries['fourlane/onnx']);
+  return {
+    async open(bytes) {
+      const model = await OnnxModel.load(bytes);
+      const [inputNames, outputNames] = [model.inputs, model.outputs].map((list) => list.map(({ name }) => name));
+      return { inputNames, outputNames, run: (feeds) => model.run(feeds), delete: () => model.delete() };
+    },
+    tensor: ({ data, shape }) => Tensor.from(data, { shape }),
+    values: (tensor) => tensor.toTypedArray(),
+    free: (tensor) => tensor.delete(),
+    weigh,
+  };
+}
+
+export const firstResult = async (...work) => onnx.firstResult(await onnxRuntime(), folder, ...work);
+
 export const ops = {
   matmul: tensorOp((tensors, { transposed }, own) => {
     const [a, b] = ['a', 'b'].map((name) =>
@@ -217,6 +245,7 @@ export const ops = {
     const model = own(await loadModel('ResNet', 'resnet18'));
     return () => model.forward(pixels);
   }),
+  onnx: async (...work) => onnx.onnxForm(await onnxRuntime(), folder, ...work),
   decode: generationOp(({ decodeTime }, { newTokens }) => decodeTime / (newTokens - 1)),
   prompt: generationOp(({ promptTime }, { prompt }, model) => promptTime / model.tokenizer.encode(prompt).length),
 };

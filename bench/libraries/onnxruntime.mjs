@@ -4,6 +4,7 @@
 // here. Whole models run as their users run them, fully optimized.
 import * as ort from '../node_modules/onnxruntime-web/dist/ort.wasm.min.mjs';
 import { permuted, transposed } from '../page/inputs.mjs';
+import * as onnx from '../page/onnx.mjs';
 import { packageUrl } from '../page/script.mjs';
 import { Graph } from './onnx-graph.mjs';
 
@@ -133,6 +134,26 @@ function modelForm(session, feeds) {
   return { run, read: async () => (await run())[session.outputNames[0]].data };
 }
 
+const RUNTIME = {
+  async open(bytes) {
+    const session = await ort.InferenceSession.create(bytes, MODEL_SESSION);
+    const { inputNames, outputNames } = session;
+    return { inputNames, outputNames, run: (feeds) => session.run(feeds), delete: () => session.release() };
+  },
+  tensor: ({ data, shape }) => new ort.Tensor(data, shape),
+  values: ({ data }) => data,
+  free: (tensor) => tensor.dispose(),
+};
+
+export async function firstResult(...work) {
+  // The first session also fetches and starts the binary, which is no more timed here than fourlane's `ready`.
+  const graph = new Graph();
+  graph.input('x');
+  graph.output(graph.node('Identity', ['x']));
+  await (await RUNTIME.open(graph.encode())).delete();
+  return onnx.firstResult(RUNTIME, folder, ...work);
+}
+
 export const ops = {
   matmul: kernelOp((inputs) => singleNode('MatMul', inputs)),
   matmulFloat64: kernelOp((inputs) => ({ ...singleNode('MatMul', inputs), ResultArray: Float64Array })),
@@ -172,6 +193,7 @@ export const ops = {
     };
     return modelForm(await openSession(`${folder}/minilm/onnx/${file}`, MODEL_SESSION, defer), feeds);
   },
+  onnx: (...work) => onnx.onnxForm(RUNTIME, folder, ...work),
   async resNet({ pixels }, _, defer) {
     const session = await openSession(`${folder}/resnet18.onnx`, MODEL_SESSION, defer);
     return modelForm(session, { pixels: new ort.Tensor(pixels.data, pixels.shape) });

@@ -56,16 +56,20 @@ function symmetric(data, random, { scale, shift, shape: [size] }) {
   }
 }
 
-const RECIPES = { uniform, symmetric, pruned, onGrid, labels, bytes };
+const given = (data, _, { values }) => data.set(values);
+
+const RECIPES = { given, uniform, symmetric, pruned, onGrid, labels, bytes };
 const ARRAYS = { float32: Float32Array, float64: Float64Array, int32: Int32Array, int8: Int8Array, uint8: Uint8Array };
 
 /** Turns a workload's recipes into `{ shape, data }` by name. */
 export function makeInputs(recipes) {
   const entries = Object.entries(recipes).map(([name, recipe], seed) => {
     const size = recipe.shape.reduce((product, length) => product * length, 1);
-    const data = new ARRAYS[recipe.dtype ?? 'float32'](size);
+    // The recipes write numbers, which an array of bigints does not take.
+    const isBig = recipe.dtype === 'int64';
+    const data = new ARRAYS[isBig ? 'float64' : (recipe.dtype ?? 'float32')](size);
     RECIPES[recipe.recipe](data, randomStream(seed), recipe);
-    return [name, { shape: recipe.shape, data }];
+    return [name, { shape: recipe.shape, data: isBig ? BigInt64Array.from(data, BigInt) : data }];
   });
   return Object.fromEntries(entries);
 }

@@ -63,3 +63,7 @@ export async function release() {
 export function heap({ workload }) {
   return library.heap[workload.op](makeInputs(workload.inputs), workload);
 }
+
+export function firstResult({ workload }) {
+  return library.firstResult(makeInputs(workload.inputs), workload);
+}

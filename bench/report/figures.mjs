@@ -45,6 +45,12 @@ export function heapRatio(result, threads) {
   return bytes ? (bytes.heap - bytes.cache) / bytes.weights : NaN;
 }
 
+/** Of a first result: the heap less the live activations, over the file's size. */
+export function firstHeapRatio(result) {
+  const bytes = result.entries.find(({ library }) => library === 'fourlane')?.bytes;
+  return bytes ? (bytes.heap - bytes.activations) / bytes.weights : NaN;
+}
+
 const unlessMissing = (format) => (value) => (Number.isFinite(value) ? format(value) : '');
 const significant = (value) => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
 

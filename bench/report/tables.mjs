@@ -26,10 +26,15 @@ function verdict(value, bound, { isCeiling, format = asRatio } = {}) {
   return `${format(value)} ${isMet ? 'meets' : '**misses**'} ${format(bound)}`;
 }
 
-/** A suite's targets, each with its `value`. */
+/** A suite's targets, each with its `values` by thread count. */
 export function verdictTable(targets) {
-  const rows = targets.map(({ title, value, bound }) => [title, Number.isFinite(value) ? verdict(value, bound) : '']);
-  return table(['figure', 'Chromium, one thread'], rows);
+  const rows = targets.map(({ title, values, bound, isCeiling }) => [
+    title,
+    ...perThreadCount((threads) =>
+      Number.isFinite(values[threads]) ? verdict(values[threads], bound, { isCeiling }) : '',
+    ),
+  ]);
+  return table(['figure', 'Chromium, one thread', 'two threads'], rows);
 }
 
 /** The targets, given each engine's `targetFigures`. */
@@ -82,6 +87,33 @@ function tokens(results) {
       ]),
     );
   return table(['tokens a second', 'library', ...THREAD_WORDS], rows, 2);
+}
+
+export function onnxTokens(results) {
+  const rows = inGroups(results, 'onnx')
+    .filter(({ workload }) => workload.promptTokens)
+    .flatMap((result) =>
+      result.libraries.map((library) => [
+        LIBRARIES[library].title,
+        ...perThreadCount((threads) => asNumber(1000 / time(result, library, threads))),
+      ]),
+    );
+  return table(["the decoder's tokens a second", ...THREAD_WORDS], rows);
+}
+
+export function firstResults(results) {
+  const rows = inGroups(results, 'onnx-first').map((result) => {
+    const { weights, activations, heap } = figures.bestEntry(result, 'fourlane', 1)?.bytes ?? {};
+    return [
+      result.workload.promptTokens ? `decoder, a prompt of ${result.workload.promptTokens} tokens` : result.title,
+      ...result.libraries.map((library) => asTime(time(result, library, 1))),
+      asRatio(figures.lead(result, 1)),
+      ...[weights, activations, heap].map((count) => asNumber(count / 1e6)),
+      asRatio(figures.firstHeapRatio(result)),
+    ];
+  });
+  const memory = ['file, MB', 'activations', '`heapBytes`', 'the rest, over the file'];
+  return table(['from bytes to the first result', 'fourlane', 'onnxruntime-web', 'lead', ...memory], rows);
 }
 
 function ceiling(results) {

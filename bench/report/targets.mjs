@@ -2,7 +2,16 @@
 // measured case by name.
 import { CASES, SUITES } from '../cases.mjs';
 import { isPeer } from '../harness/libraries.mjs';
-import { asPercent, heapRatio, inGroups, lead, relativeThroughput, threadSpeedUp, time } from './figures.mjs';
+import {
+  asPercent,
+  firstHeapRatio,
+  heapRatio,
+  inGroups,
+  lead,
+  relativeThroughput,
+  threadSpeedUp,
+  time,
+} from './figures.mjs';
 
 /** The cases over which the overall lead is taken. */
 export const headlineCases = (results) => inGroups(results, 'kernels', 'compressed', 'encoder');
@@ -81,22 +90,25 @@ export const TARGETS = [
   heapAtMost("SmolLM2's heap less its cache, over its weights", 1.3, 'heap-lm'),
 ];
 
-const leadsOf = (results) => results.map((result) => lead(result, 1));
-const leastOfLeads = (results) => least(leadsOf(results));
-const leastAgainst = (isRival) => (results) =>
+const leadsOf = (results, threads) => results.map((result) => lead(result, threads));
+const leastOfLeads = (results, threads) => least(leadsOf(results, threads));
+const meanOfLeads = (results, threads) => geometricMean(leadsOf(results, threads));
+const leastAgainst = (isRival) => (results, threads) =>
   leastOfLeads(
     results.map((result) => ({
       entries: result.entries.filter(({ library }) => !isPeer(library) || isRival(library)),
     })),
+    threads,
   );
 const namesIn = (...groups) => inGroups(CASES, ...groups).map(({ name }) => name);
 const NUMERICS = namesIn(...SUITES.numerics);
 const suiteTarget = (title, bound, cases, measure = leastOfLeads) => ({ title, bound, cases, measure });
+const ceiling = (target) => ({ ...target, isCeiling: true });
 
-/** Each suite's targets. `measure` is given the results of `cases`. */
+/** Each suite's targets. `measure` is given the results of `cases`, and a thread count. */
 export const SUITE_TARGETS = {
   numerics: [
-    suiteTarget('Geometric mean of the leads', 2, NUMERICS, (results) => geometricMean(leadsOf(results))),
+    suiteTarget('Geometric mean of the leads', 2, NUMERICS, meanOfLeads),
     suiteTarget(
       'Least lead, PFFFT aside',
       1,
@@ -116,6 +128,25 @@ export const SUITE_TARGETS = {
     suiteTarget('Convolutional net step', 2, ['train-conv']),
     suiteTarget('Transformer step', 2, ['train-transformer']),
     suiteTarget('LSTM step', 2, ['train-lstm']),
+  ],
+  onnx: [
+    suiteTarget('Geometric mean of the leads', 1.5, namesIn('onnx'), meanOfLeads),
+    suiteTarget('Least lead', 1.1, namesIn('onnx')),
+    suiteTarget('Least lead, from bytes to the first result', 1, namesIn('onnx-first')),
+    ceiling(
+      suiteTarget('Largest heap less the activations, over the file', 1.3, namesIn('onnx-first'), (results) =>
+        Math.max(...results.map(firstHeapRatio)),
+      ),
+    ),
+    ceiling(
+      suiteTarget(
+        "MiniLM's time, over `Bert`'s",
+        1.1,
+        ['onnx-minilm'],
+        ([result], threads) =>
+          time(result, 'fourlane', threads) / time(result, 'fourlane', threads, { variant: 'Bert' }),
+      ),
+    ),
   ],
 };
 

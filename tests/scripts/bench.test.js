@@ -62,3 +62,29 @@ test('only a run with no filter rewrites the docs, and each engine gets the buil
   expect([...runsOf('--engine', 'firefox,webkit')]).toEqual(['firefox relaxed true', 'webkit simd128 true']);
   expect([...runsOf('--quick')]).toEqual(['chromium relaxed false']);
 });
+
+test('the ONNX suite is judged on each thread count on which all its cases ran', async () => {
+  const { parseOptions } = await importModule('./bench/harness/options.mjs');
+  const { suiteSections } = await importModule('./bench/report/suites.mjs');
+  const [{ cases, threadCounts, isWholeSuite }] = parseOptions(['--suite', 'onnx']).runs;
+  expect([[...threadCounts], isWholeSuite]).toEqual([[1, 2], true]);
+  const bytes = { weights: 10e6, activations: 5e6, heap: 19e6 };
+  const entriesOf = {
+    onnx: [
+      entry('fourlane', 1, 10),
+      entry('fourlane', 1, 8, { variant: 'Bert' }),
+      entry('onnxruntime', 1, 12),
+      entry('fourlane', 2, 5),
+      entry('onnxruntime', 2, 10),
+    ],
+    'onnx-first': [entry('fourlane', 1, 100, { bytes }), entry('onnxruntime', 1, 300)],
+  };
+  const results = cases.map((each) => ({ ...each, entries: entriesOf[each.group] }));
+  const sections = suiteSections(results);
+  expect(Object.keys(sections)).toEqual(['onnx']);
+  expect(sections.onnx).toMatch(/Geometric mean.* 1\.20× \*\*misses\*\* 1\.50× .* 2\.00× meets 1\.50× /);
+  expect(sections.onnx).toMatch(/first result .* 3\.00× meets 1\.00× \| +\|/);
+  expect(sections.onnx).toMatch(/Largest heap.* 1\.40× \*\*misses\*\* 1\.30× /);
+  expect(sections.onnx).toMatch(/`Bert`.* 1\.25× \*\*misses\*\* 1\.10× /);
+  expect(suiteSections(results.slice(1)).onnx).not.toContain('Geometric mean');
+});
