@@ -1,3 +1,4 @@
+import { startOf, WRONG_DOWNLOADS } from '../support/sources/strangers.js';
 import type { ByteReader } from './reader.js';
 import type { Format } from './types.js';
 
@@ -17,29 +18,22 @@ const FORMATS: [RegExp, Format | 'index'][] = [
 ];
 
 const STRANGERS: [RegExp, string][] = [
-  [/^$/, 'the file is empty'],
-  [
-    /^version https:\/\/git-lfs/,
-    'this is a Git LFS pointer, not the file itself; run `git lfs pull`, or download it from its /resolve/ URL',
-  ],
-  [
-    /^(\xef\xbb\xbf)?\s*<[!?a-z]/i,
-    'this is an HTML or XML page, not a tensor file; check the address ' +
-      '(on Hugging Face use /resolve/, not /blob/), and whether the server wants a login',
-  ],
+  ...WRONG_DOWNLOADS,
   [/^\x80[\x02-\x05]/, `this is a Python pickle (a .pt, .pth, .bin or .pkl file), ${PICKLE_ADVICE}`],
-  [/^\x1f\x8b/, 'this is a gzip file; decompress it first'],
   [/^\x89HDF/, 'this is an HDF5 file (Keras or h5py); export its arrays to npz or safetensors'],
   [/^[^]{4}TFL3/, 'this is a TensorFlow Lite model; export its weights to npz or safetensors'],
   [/^(lmgg|fmgg|tjgg)/, "this is a GGML file from before GGUF; convert it with llama.cpp's tools"],
-  [/^\x08[\x01-\x20][\x12\x1a\x3a]/, 'this looks like an ONNX model; export its weights to safetensors'],
+  [
+    /^\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42]/,
+    "this looks like an ONNX model; run it with OnnxModel.load of 'fourlane/onnx'",
+  ],
   [/^[^]{1,8}$/, 'the file is cut short: it is too small to hold any header'],
 ];
 /* eslint-enable no-control-regex */
 
 /** Tells a format by its first bytes, or says what the file is instead. 'index' is the JSON of sharded safetensors. */
 export async function detectFormat(reader: ByteReader): Promise<Format | 'index'> {
-  const start = String.fromCharCode(...(await reader.peek(64)));
+  const start = startOf(await reader.peek(64));
   const format = FORMATS.find(([pattern]) => pattern.test(start));
   if (format) return format[1];
   const stranger = STRANGERS.find(([pattern]) => pattern.test(start));

@@ -7,5 +7,4 @@ export const LIMITS = {
   headerValues: 10_000_000,
 } as const;
 
-/** How many bytes are read or converted at a time. */
-export const CHUNK_BYTES = 1 << 20;
+export { CHUNK_BYTES } from '../support/sources/origin.js';

@@ -1,5 +1,7 @@
 import { ArgumentError, InitError, isReady, QuantizedTensor, Tensor, type Optional } from '../index.js';
 import { abortSignal, callback, choice, guarded, optionsOf, parseOptions } from '../support/kinds.js';
+import type { Origin } from '../support/sources/origin.js';
+import { withSource } from '../support/sources/read.js';
 import { isArrayOf, isString, show } from '../support/values.js';
 import { Collector } from './collector.js';
 import { detectFormat } from './detect.js';
@@ -9,9 +11,7 @@ import { readNpz } from './formats/npz.js';
 import { readSafetensors } from './formats/safetensors.js';
 import { readSharded } from './formats/sharded.js';
 import { parseFormatAndOptions } from './options.js';
-import type { Origin } from './origin.js';
 import { ByteReader } from './reader.js';
-import { openSource } from './sources.js';
 import type { Format, Inspection, InspectOptions, Loaded, LoadOptions, Source } from './types.js';
 
 const PARSERS = { safetensors: readSafetensors, npy: readNpy, npz: readNpz, gguf: readGguf };
@@ -30,46 +30,15 @@ const LOAD_OPTIONS = optionsOf<LoadOptions>({
 });
 const INSPECT_OPTIONS = optionsOf<InspectOptions>({ signal: abortSignal });
 
-/** Settles with `promise`, or sooner with the signal's reason. */
-function untilAborted<T>(promise: Promise<T>, signal?: AbortSignal): Promise<T> {
-  if (!signal) return promise;
-  return new Promise<T>((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener('abort', abort);
-    void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}
-
-/** Opens a source for `parse`, with progress and abort, and closes it afterwards. */
-async function withReader<T>(
+const withReader = <T>(
   op: string,
   source: Source,
   { onProgress, signal }: LoadOptions,
   parse: (reader: ByteReader, origin: Origin) => Promise<T>,
-): Promise<T> {
-  signal?.throwIfAborted();
-  const origin = await openSource(op, source, signal);
-  const { name: file, size, seekable, expectedSize = size } = origin;
-  let loaded = 0;
-  const next = async (position: number) => {
-    signal?.throwIfAborted();
-    const chunk = await untilAborted(origin.next(position), signal);
-    if (chunk) {
-      loaded = position + chunk.length;
-      onProgress?.({ file, loaded, total: loaded <= (expectedSize ?? -1) ? expectedSize : undefined });
-    }
-    return chunk;
-  };
-  try {
-    const result = await parse(new ByteReader({ size, seekable, next }, `${op}: ${file}`), origin);
-    // Whatever was skipped counts as done, so that the last report always has `loaded` equal to `total`.
-    if (loaded !== expectedSize) onProgress?.({ file, loaded: size ?? loaded, total: size ?? loaded });
-    signal?.throwIfAborted();
-    return result;
-  } finally {
-    await origin.close?.();
-  }
-}
+): Promise<T> =>
+  withSource(op, source, { onProgress, signal }, (origin) =>
+    parse(new ByteReader(origin, `${op}: ${origin.name}`), origin),
+  );
 
 function collect(op: string, source: Source, options: LoadOptions, collector: Collector): Promise<Format> {
   return withReader(op, source, options, async (reader, origin) => {

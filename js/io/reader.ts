@@ -1,16 +1,6 @@
 import { FormatError } from '../index.js';
 import { joinBytes } from '../support/bytes.js';
-import { CHUNK_BYTES } from './limits.js';
-
-/** Bytes in chunks, from a file, a stream or a member of an archive. */
-export interface ByteSource {
-  /** No more bytes than this will come. */
-  readonly size?: number;
-  /** Whether `next` honours its position. A stream gives its following chunk whatever is asked. */
-  readonly seekable?: boolean;
-  /** A chunk that is valid until the next call, or nothing at the end. */
-  next(position: number): Promise<Uint8Array | undefined>;
-}
+import { type ByteSource, CHUNK_BYTES } from '../support/sources/origin.js';
 
 /** Reads a source from front to back, holding about one chunk. */
 export class ByteReader {

@@ -1,31 +1,13 @@
 import type { QuantizedTensor, QuantizeFormat, SparseTensor, Tensor } from '../index.js';
+import type { Progress, Source } from '../support/sources/types.js';
+
+export type { Progress, Source };
 
 /** A dense, quantized or sparse tensor. */
 export type AnyTensor = Tensor | QuantizedTensor | SparseTensor;
 
 /** The file formats that `load` reads. */
 export type Format = 'safetensors' | 'npy' | 'npz' | 'gguf';
-
-/** Where a file comes from. A string is a URL if it has a scheme, and else a path (in a browser, against the page). */
-export type Source =
-  | string
-  | URL
-  | Response
-  | Blob
-  | ReadableStream<Uint8Array>
-  | AsyncIterable<Uint8Array>
-  | ArrayBufferLike
-  | ArrayBufferView;
-
-/** How far one file has come. */
-export interface Progress {
-  /** The file's name or address. */
-  file: string;
-  /** Bytes so far. */
-  loaded: number;
-  /** Bytes in all, where the source tells. */
-  total: number | undefined;
-}
 
 /** Options of `inspect`. */
 export interface InspectOptions {

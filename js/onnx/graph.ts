@@ -9,7 +9,7 @@ export interface Stored {
   /** Little-endian. */
   bytes: Uint8Array;
   /** Where the bytes lie instead, until they have been fetched. */
-  external?: { file: string; offset: number; length?: number };
+  external?: { file: string; offset: number; length: number };
 }
 
 export type Attribute = number | string | number[] | string[] | Stored | Graph | Reference;

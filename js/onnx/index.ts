@@ -4,4 +4,6 @@
  * @module fourlane/onnx
  */
 export { OnnxModel } from './model.js';
-export type { ProfileRow, ValueInfo } from './model.js';
+export type { OnnxValue, ProfileRow, RunOptions, ValueInfo } from './model.js';
+export type { OnnxOptions } from './loading/options.js';
+export type { Progress, Source } from '../support/sources/types.js';

@@ -1,22 +1,16 @@
-import {
-  ArgumentError,
-  DeletedError,
-  type DType,
-  DTypeError,
-  noGrad,
-  Owner,
-  scope,
-  ShapeError,
-  Tensor,
-} from '../index.js';
-import { bytesOf } from '../support/bytes.js';
-import { isRecord, show } from '../support/values.js';
-import { checkModel, compileModel } from './compile.js';
-import { decodeModel } from './format/decode.js';
+import { ArgumentError, DeletedError, type DType, InitError, isReady, noGrad, Owner, scope, Tensor } from '../index.js';
+import { guarded, optionsOf, parseOptions, refuseSurplus } from '../support/kinds.js';
+import type { Source } from '../support/sources/types.js';
+import { isArrayOf, isString, show } from '../support/values.js';
+import { compileModel } from './compile.js';
+import { checkFeeds } from './feeds.js';
+import type { Decoded } from './format/decode.js';
 import type { Declared } from './graph.js';
+import { readModel } from './loading/files.js';
+import { ONNX_OPTIONS, type OnnxOptions } from './loading/options.js';
 import { PASSES } from './passes/table.js';
 import { addressOf } from './program/constants.js';
-import type { Observer, Program } from './program/program.js';
+import { type Observer, Program } from './program/program.js';
 import { asTensor, Host, type Value } from './values.js';
 
 /** An input or an output of a model. */
@@ -25,6 +19,10 @@ export interface ValueInfo {
   dtype: DType;
   /** A size that may vary has a name, which may be empty. */
   shape: (number | string)[];
+  /** Set if the value is an array of such tensors. */
+  isSequence?: true;
+  /** Set if the value may be null, or as an input, left out. */
+  isOptional?: true;
 }
 
 /** The time of one node. */
@@ -34,25 +32,26 @@ export interface ProfileRow {
   ms: number;
 }
 
-function checkFeed(op: string, { name, type, shape, isSequence, isOptional }: Declared, feed: unknown): Value {
-  if (feed == null && isOptional) return null;
-  const tensors = isSequence && Array.isArray(feed) ? feed : [feed];
-  if (isSequence !== Array.isArray(feed) || !tensors.every((tensor) => tensor instanceof Tensor)) {
-    const form = isSequence ? 'an array of tensors' : 'a tensor';
-    throw new ArgumentError(`${op}: the input ${show(name)} must be ${form} of ${type}, not ${show(feed)}`);
-  }
-  for (const { dtype, shape: sizes } of tensors as Tensor[]) {
-    if (type && dtype !== type) throw new DTypeError(`${op}: the input ${show(name)} must be ${type}, not ${dtype}`);
-    const fits = (size: number | string, axis: number) => typeof size === 'string' || size === sizes[axis];
-    if (!isSequence && shape && (shape.length !== sizes.length || !shape.every(fits))) {
-      const wanted = shape.map((size) => (size === '' ? '?' : size)).join(', ');
-      throw new ShapeError(`${op}: the input ${show(name)} must have shape [${wanted}], not ${show(sizes)}`);
-    }
-  }
-  return feed as Value;
+/** A tensor, a sequence of tensors, or an optional that holds nothing. */
+export type OnnxValue = Tensor | Tensor[] | null;
+
+/** Options of `run`. */
+export interface RunOptions {
+  /** The outputs to compute. By default, all. */
+  outputs?: readonly string[];
 }
 
-const infoOf = ({ name, type, shape = [] }: Declared): ValueInfo => ({ name, dtype: type as DType, shape: [...shape] });
+const RUN_OPTIONS = optionsOf<RunOptions>({
+  outputs: guarded('an array of names', (value) => isArrayOf(value, isString)),
+});
+
+const infoOf = ({ name, type, shape = [], isSequence, isOptional }: Declared): ValueInfo => ({
+  name,
+  dtype: type as DType,
+  shape: [...shape],
+  ...(isSequence && { isSequence }),
+  ...(isOptional && { isOptional }),
+});
 
 /** An ONNX model. It owns its weights until `delete()`. */
 export class OnnxModel extends Owner {
@@ -61,12 +60,16 @@ export class OnnxModel extends Owner {
   /** What `run` gives. */
   readonly outputs: ValueInfo[];
   readonly #declared: Declared[];
+  readonly #defaulted: string[];
   readonly #outputNames: string[];
   readonly #program: Program;
   readonly #weights: [start: number, end: number][];
 
-  private constructor(program: Program, inputs: Declared[], outputs: Declared[]) {
+  private constructor(program: Program, decoded: Decoded) {
+    if (!(program instanceof Program)) throw new ArgumentError('OnnxModel: use await OnnxModel.load(source)');
     super();
+    const { inputs, outputs } = decoded.graph;
+    this.#defaulted = decoded.defaulted;
     this.#program = program;
     this.#declared = inputs;
     this.#outputNames = outputs.map(({ name }) => name);
@@ -75,25 +78,47 @@ export class OnnxModel extends Owner {
     this.outputs = outputs.map(infoOf);
   }
 
-  /** Reads a model. */
-  static async load(
-    source: ArrayBufferView,
-    options: { /** @internal */ without?: string[] } = {},
-  ): Promise<OnnxModel> {
+  /**
+   * Reads a model from a path, a URL, a Response, a Blob, a stream or bytes, or as 'owner/name/file.onnx' from the hub.
+   * One that needs what is not supported is refused, by a FormatError that lists all of it.
+   *
+   * @example
+   * const model = await OnnxModel.load('./model.onnx');
+   * const { logits } = model.run({ pixels });
+   */
+  static async load(source: Source, options: OnnxOptions = {}, ...surplus: never[]): Promise<OnnxModel> {
     const op = 'OnnxModel.load';
-    const decoded = decodeModel(`${op}: the data`, bytesOf(source));
-    checkModel(`${op}: the data`, decoded);
-    const passes = Object.entries(PASSES).flatMap(([name, pass]) => (options.without?.includes(name) ? [] : pass));
-    return new OnnxModel(await compileModel(decoded, { op, passes }), decoded.graph.inputs, decoded.graph.outputs);
+    const parsed = parseOptions(op, ONNX_OPTIONS, options, surplus);
+    const { signal, weights, without } = parsed;
+    if (!isReady()) throw new InitError(`${op}: call \`await ready()\` first`);
+    signal?.throwIfAborted();
+    const decoded = await readModel(op, source, parsed);
+    const passes = Object.entries(PASSES).flatMap(([name, pass]) => (without?.includes(name) ? [] : pass));
+    const program = await compileModel(decoded, { op, passes, weights });
+    try {
+      signal?.throwIfAborted();
+      return new OnnxModel(program, decoded);
+    } catch (error) {
+      program.delete();
+      throw error;
+    }
   }
 
-  /** Runs the graph. The caller owns the results. `outputs` names those to compute; by default, all. */
-  run(feeds: Record<string, Tensor>, { outputs }: { outputs?: readonly string[] } = {}): Record<string, Tensor> {
-    return this.#run('run', feeds, outputs);
+  /**
+   * Runs the graph. The caller owns the results, and may feed them back with no copy. If some are sequences or
+   * optional, give their type, as in `run<{ parts: Tensor[] }>(feeds)`.
+   */
+  run<Results extends Record<keyof Results, OnnxValue> = Record<string, Tensor>>(
+    feeds: Record<string, OnnxValue | undefined>,
+    options: RunOptions = {},
+    ...surplus: never[]
+  ): Results {
+    return this.#run('run', feeds, parseOptions('run', RUN_OPTIONS, options, surplus).outputs) as Results;
   }
 
   /** Runs the graph once, and gives the time of each node as it stands after fusion. */
-  profile(feeds: Record<string, Tensor>): ProfileRow[] {
+  profile(feeds: Record<string, OnnxValue | undefined>, ...surplus: never[]): ProfileRow[] {
+    refuseSurplus('profile', surplus);
     const rows: ProfileRow[] = [];
     scope(() => void this.#run('profile', feeds, undefined, ({ op, name }, ms) => rows.push({ op, name, ms })));
     return rows;
@@ -106,23 +131,16 @@ export class OnnxModel extends Owner {
 
   #run(op: string, feeds: unknown, names: readonly string[] = this.#outputNames, observer?: Observer) {
     if (this.isDeleted()) throw new DeletedError(`${op}: the model has been deleted`);
-    if (!isRecord(feeds)) throw new ArgumentError(`${op}: feeds must be an object of tensors, not ${show(feeds)}`);
-    const inputNames = this.#declared.map(({ name }) => name);
-    const refuseUnknown = (what: string, given: readonly string[], known: string[]) => {
-      const unknown = given.find((name) => !known.includes(name));
-      if (unknown !== undefined)
-        throw new ArgumentError(`${op}: there is no ${what} ${show(unknown)}, only ${show(known)}`);
-    };
-    refuseUnknown('input', Object.keys(feeds), inputNames);
-    refuseUnknown('output', names, this.#outputNames);
-    const args = this.#declared.map((input) =>
-      checkFeed(op, input, Object.hasOwn(feeds, input.name) ? feeds[input.name] : undefined),
-    );
+    const args = checkFeeds(op, this.#declared, this.#defaulted, feeds);
+    const unknown = names.find((name) => !this.#outputNames.includes(name));
+    if (unknown !== undefined) {
+      throw new ArgumentError(`${op}: there is no output ${show(unknown)}, only ${show(this.#outputNames)}`);
+    }
     const wanted = names.map((name) => this.#outputNames.indexOf(name));
     return noGrad(() =>
       scope(() => {
         const results = this.#program.run(op, args, wanted, observer).map((value) => this.#forCaller(value));
-        return Object.fromEntries(names.map((name, place) => [name, results[place]])) as Record<string, Tensor>;
+        return Object.fromEntries(names.map((name, place) => [name, results[place]]));
       }),
     );
   }

@@ -1,39 +1,16 @@
 import { ArgumentError, FormatError, IOError } from '../../index.js';
 import { inspect, type Inspection, load, type Loaded, type LoadOptions, type Progress } from '../../io/index.js';
 import { hasScheme, showUrl, staysInFolder } from '../../support/addresses.js';
+import { hubAddress, parseUrl } from '../../support/hub/address.js';
+import type { HubAddress } from '../../support/hub/commit.js';
+import { environment, findInFolder, locatePath, readText } from '../../support/hub/host.web.js';
+import { type Found, Remote } from '../../support/hub/remote.js';
+import { type Check, type Location, type Stored, urlLocation } from '../../support/hub/store.js';
 import { isString, show, tagOf } from '../../support/values.js';
 import { Config, parseJson } from '../config.js';
 import type { ModelOptions, ModelSource } from '../options.js';
-import type { HubAddress } from './commit.js';
-import { environment, findInFolder, locatePath, readText } from './host.web.js';
-import { type Found, Remote } from './remote.js';
-import { type Check, type Location, type Stored, urlLocation } from './store.js';
 
 const isPath = (source: string) => /^([./\\]|[a-z]:[\\/])/i.test(source);
-
-function parseUrl(op: string, address: string): URL {
-  try {
-    return new URL(address);
-  } catch (cause) {
-    throw new ArgumentError(`${op}: ${show(address)} is not a valid URL`, { cause });
-  }
-}
-
-function hubAddress(op: string, id: string, { endpoint, revision = 'main' }: ModelOptions): [Location, HubAddress] {
-  if (!/^\w[\w./-]*$/.test(id) || !staysInFolder(id)) {
-    throw new ArgumentError(
-      `${op}: source ${show(id)} is no Hugging Face id; a path must be absolute or start with '.'`,
-    );
-  }
-  const hub = (endpoint ?? environment('HF_ENDPOINT') ?? 'https://huggingface.co').replace(/\/+$/, '');
-  const parts = id.split('/');
-  const repository = parts.splice(0, 2).join('/');
-  const name = encodeURIComponent(revision);
-  const at = (version: string) => urlLocation(parseUrl(op, [hub, repository, 'resolve', version, ...parts].join('/')));
-  const location = at(name);
-  const api = parseUrl(op, `${hub}/api/models/${repository}/revision/${name}`);
-  return [location, { folderAt: (commit) => at(commit).url, api }];
-}
 
 /** The files of one model, wherever they are: in a folder, on a server or on the hub. */
 export class Repository {
@@ -141,7 +118,7 @@ export class Repository {
     const { signal, onProgress, onCacheError } = options;
     this.remote = new Remote(op, { token, signal, onProgress, onCacheError }, location.url, location.file, hub);
     // A page's own files are left to the browser's HTTP cache, which notices when they change.
-    if (!isOwn && options.cache !== false) await this.remote.useCache(options.cache);
+    if (!isOwn && options.cache !== false) await this.remote.useCache(options.cache, { checkOldWeights: inspect });
   }
 
   private checkWanted(file: string): void {

@@ -19,6 +19,10 @@ export interface LocalFunction {
 export interface Decoded {
   graph: Graph;
   functions: LocalFunction[];
+  /** The tensors whose bytes lie in other files, wherever in the model they stand. */
+  external: Stored[];
+  /** The inputs that have a default value. In `graph` they are constants. */
+  defaulted: string[];
 }
 
 /** How deep graphs may lie in one another. */
@@ -34,6 +38,13 @@ const ATTRIBUTE = { name: 1, type: 20, reference: 21 };
 interface Place {
   opsets: Map<string, number>;
   depth: number;
+  external: Stored[];
+}
+
+function tensorAt(place: Place, proto: Message): Stored {
+  const stored = decodeTensor(proto);
+  if (stored.external) place.external.push(stored);
+  return stored;
 }
 
 const domainNamed = (name: string) => (name === 'ai.onnx' ? '' : name);
@@ -46,7 +57,7 @@ const ATTRIBUTE_TYPES: Record<number, [number, (proto: Message, field: number, p
   1: [2, (proto, field) => proto.floats(field).at(-1) ?? 0],
   2: [3, (proto, field) => proto.integer(field)],
   3: [4, (proto, field) => proto.text(field)],
-  4: [5, (proto, field) => decodeTensor(proto.message(field) ?? EMPTY)],
+  4: [5, (proto, field, place) => tensorAt(place, proto.message(field) ?? EMPTY)],
   5: [6, (proto, field, place) => decodeGraph(proto.message(field) ?? EMPTY, { ...place, depth: place.depth + 1 })],
   6: [7, (proto, field) => proto.floats(field)],
   7: [8, (proto, field) => proto.varints(field).map(Number)],
@@ -83,7 +94,7 @@ function decodeNode(proto: Message, place: Place): Node {
 
 function decodeGraph(proto: Message, place: Place): Graph {
   if (place.depth > MOST_NESTING) throw new RangeError(`its graphs nest more than ${MOST_NESTING} deep`);
-  const constants = new Map(proto.messages(GRAPH.constants).map((each) => [nameOfTensor(each), decodeTensor(each)]));
+  const constants = new Map(proto.messages(GRAPH.constants).map((each) => [nameOfTensor(each), tensorAt(place, each)]));
   for (const sparse of proto.messages(GRAPH.sparseConstants)) {
     constants.set(nameOfTensor(sparse.message(1) ?? EMPTY), unsupported('sparse'));
   }
@@ -99,8 +110,8 @@ function decodeGraph(proto: Message, place: Place): Graph {
   };
 }
 
-function decodeFunction(proto: Message): LocalFunction {
-  const place = { opsets: opsetsOf(proto.messages(FUNCTION.opsets)), depth: 0 };
+function decodeFunction(proto: Message, external: Stored[]): LocalFunction {
+  const place = { opsets: opsetsOf(proto.messages(FUNCTION.opsets)), depth: 0, external };
   return {
     domain: domainNamed(proto.text(FUNCTION.domain)),
     op: proto.text(FUNCTION.op),
@@ -119,9 +130,14 @@ export function decodeModel(label: string, bytes: Uint8Array): Decoded {
     const graph = model.message(MODEL.graph);
     if (!graph) throw new RangeError('it has no graph');
     if (!model.has(MODEL.opsets)) throw new RangeError('it names no opset');
+    const external: Stored[] = [];
+    const main = decodeGraph(graph, { opsets: opsetsOf(model.messages(MODEL.opsets)), depth: 0, external });
+    const inputs = graph.messages(GRAPH.inputs).map((input) => input.text(1));
     return {
-      graph: decodeGraph(graph, { opsets: opsetsOf(model.messages(MODEL.opsets)), depth: 0 }),
-      functions: model.messages(MODEL.functions).map(decodeFunction),
+      graph: main,
+      functions: model.messages(MODEL.functions).map((proto) => decodeFunction(proto, external)),
+      external,
+      defaulted: inputs.filter((name) => main.constants.has(name)),
     };
   } catch (cause) {
     throw new FormatError(`${label} is cut short, damaged or not ONNX: ${messageOf(cause)}`, { cause });

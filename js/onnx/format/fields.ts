@@ -1,11 +1,22 @@
 // Protocol Buffers messages, read by a table of their fields.
 import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
+import { joinBytes, textOf } from '../../support/bytes.js';
+
+/** The most fields and listed numbers in a file, apart from tensors' values. A graph of 10,000 nodes has 300,000. */
+const MOST_FIELDS = 5_000_000;
+/** A message takes about as much memory as this many fields. */
+const MESSAGE_COST = 4;
 
 /** A message's fields by number, each with all its values. They are parsed when they are asked for. */
 export class Message {
   readonly #fields = new Map<number, (Uint8Array | bigint)[]>();
 
-  constructor(bytes: Uint8Array) {
+  readonly #budget: { left: number };
+
+  /** All the messages of one file share a `budget`. */
+  constructor(bytes: Uint8Array, budget = { left: MOST_FIELDS }) {
+    this.#budget = budget;
+    this.#spend(MESSAGE_COST);
     const reader = new BinaryReader(bytes);
     const fixed = (length: number) => {
       reader.pos += length;
@@ -13,6 +24,7 @@ export class Message {
       return bytes.subarray(reader.pos - length, reader.pos);
     };
     while (reader.pos < reader.len) {
+      this.#spend(1);
       const [field, wire] = reader.tag();
       if (wire === WireType.StartGroup || wire === WireType.EndGroup) throw new RangeError('it holds a group');
       let values = this.#fields.get(field);
@@ -36,23 +48,34 @@ export class Message {
   /** The bytes of fixed-size numbers, packed or not. */
   joined(field: number): Uint8Array {
     const pieces = this.pieces(field);
-    if (pieces.length === 1) return pieces[0];
-    const bytes = new Uint8Array(pieces.reduce((sum, { length }) => sum + length, 0));
-    pieces.reduce((at, piece) => (bytes.set(piece, at), at + piece.length), 0);
-    return bytes;
+    return pieces.length === 1 ? pieces[0] : joinBytes(pieces);
   }
 
   floats(field: number): number[] {
-    return Array.from(new Float32Array(Uint8Array.from(this.joined(field)).buffer));
+    const bytes = this.joined(field);
+    this.#spend(bytes.length / 4);
+    return Array.from(new Float32Array(bytes.slice().buffer));
   }
 
   /** Packed or not. */
+  eachVarint(field: number, visit: (value: bigint) => void): void {
+    for (const value of this.#fields.get(field) ?? []) {
+      if (typeof value === 'bigint') visit(value);
+      else for (const reader = new BinaryReader(value); reader.pos < reader.len;) visit(BigInt(reader.int64()));
+    }
+  }
+
+  /** The last byte of each is the one without its high bit. */
+  countVarints(field: number): number {
+    const endsIn = (bytes: Uint8Array) => bytes.reduce((ends, byte) => ends + Number(byte < 0x80), 0);
+    const values = this.#fields.get(field) ?? [];
+    return values.reduce((sum: number, value) => sum + (typeof value === 'bigint' ? 1 : endsIn(value)), 0);
+  }
+
   varints(field: number): bigint[] {
     const all: bigint[] = [];
-    for (const value of this.#fields.get(field) ?? []) {
-      if (typeof value === 'bigint') all.push(value);
-      else for (const reader = new BinaryReader(value); reader.pos < reader.len;) all.push(BigInt(reader.int64()));
-    }
+    this.#spend(this.countVarints(field));
+    this.eachVarint(field, (value) => all.push(value));
     return all;
   }
 
@@ -61,7 +84,7 @@ export class Message {
   }
 
   texts(field: number): string[] {
-    return this.pieces(field).map((piece) => decoder.decode(piece));
+    return this.pieces(field).map(textOf);
   }
 
   text(field: number): string {
@@ -69,12 +92,15 @@ export class Message {
   }
 
   messages(field: number): Message[] {
-    return this.pieces(field).map((piece) => new Message(piece));
+    return this.pieces(field).map((piece) => new Message(piece, this.#budget));
   }
 
   message(field: number): Message | undefined {
-    return this.has(field) ? new Message(this.joined(field)) : undefined;
+    return this.has(field) ? new Message(this.joined(field), this.#budget) : undefined;
+  }
+
+  #spend(fields: number): void {
+    this.#budget.left -= fields;
+    if (this.#budget.left < 0) throw new RangeError(`it has more than ${MOST_FIELDS} fields, which is the limit`);
   }
 }
-
-const decoder = /* @__PURE__ */ new TextDecoder();

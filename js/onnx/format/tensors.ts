@@ -1,4 +1,5 @@
 // TensorProto and TypeProto.
+import { show } from '../../support/values.js';
 import type { Declared, Stored } from '../graph.js';
 import type { Message } from './fields.js';
 
@@ -11,6 +12,15 @@ const TYPES = [
 
 /** The name of a `TensorProto.DataType`. */
 export const typeNamed = (code: number): string => TYPES[code] ?? `type ${code}`;
+
+// prettier-ignore
+const BITS = new Map(Object.entries({
+  float64: 64, int64: 64, float32: 32, int32: 32, float16: 16, bfloat16: 16, int16: 16, int8: 8, uint8: 8, bool: 8,
+  int4: 4, uint4: 4,
+}));
+
+/** No more fit into WebAssembly's memory. */
+const MOST_ELEMENTS = 2 ** 33;
 
 const TENSOR = {
   dims: 1,
@@ -29,31 +39,48 @@ const TENSOR = {
 function listedBytes(proto: Message, type: string): Uint8Array {
   if (type === 'float32' || type === 'float64')
     return proto.joined(type === 'float32' ? TENSOR.floats : TENSOR.doubles);
-  if (type === 'int64') return new Uint8Array(BigInt64Array.from(proto.varints(TENSOR.int64s)).buffer);
-  const Words = type === 'int32' ? Int32Array : type.endsWith('16') ? Int16Array : Int8Array;
-  return new Uint8Array(new Words(proto.varints(TENSOR.int32s).map(Number)).buffer);
-}
-
-function externalPlace(proto: Message): Stored['external'] {
-  const entries = new Map(proto.messages(TENSOR.external).map((entry) => [entry.text(1), entry.text(2)]));
-  const length = entries.get('length');
-  return {
-    file: entries.get('location') ?? '',
-    offset: Number(entries.get('offset') ?? 0),
-    length: length === undefined ? undefined : Number(length),
-  };
+  const field = type === 'int64' ? TENSOR.int64s : TENSOR.int32s;
+  const Words = { 64: BigInt64Array, 32: Int32Array, 16: Int16Array }[BITS.get(type)!] ?? Int8Array;
+  const words = new Words(proto.countVarints(field));
+  let place = 0;
+  proto.eachVarint(field, (value) => (words[place++] = type === 'int64' ? value : Number(BigInt.asIntN(32, value))));
+  return new Uint8Array(words.buffer);
 }
 
 export const nameOfTensor = (proto: Message): string => proto.text(TENSOR.name);
 
+const faultOf = (proto: Message, fault: string) => new RangeError(`the tensor ${show(nameOfTensor(proto))} ${fault}`);
+
+function externalPlace(proto: Message, needed: number) {
+  const entries = new Map(proto.messages(TENSOR.external).map((entry) => [entry.text(1), entry.text(2)]));
+  const countAt = (key: string) => {
+    const text = entries.get(key) || '0';
+    if (/^\d{1,15}$/.test(text)) return Number(text);
+    throw faultOf(proto, `has the ${key} ${show(text)}`);
+  };
+  const file = entries.get('location');
+  if (!file) throw faultOf(proto, 'is external, but names no file');
+  // To onnxruntime a length of 0 is none.
+  return { file, offset: countAt('offset'), length: countAt('length') || needed };
+}
+
+/** One of a type that is not supported has no bytes. */
 export function decodeTensor(proto: Message): Stored {
   const type = typeNamed(proto.integer(TENSOR.type));
-  return {
-    type,
-    shape: proto.varints(TENSOR.dims).map(Number),
-    bytes: proto.has(TENSOR.raw) ? proto.pieces(TENSOR.raw).at(-1)! : listedBytes(proto, type),
-    external: proto.integer(TENSOR.at) === 1 ? externalPlace(proto) : undefined,
-  };
+  const shape = proto.varints(TENSOR.dims).map(Number);
+  const stored: Stored = { type, shape, bytes: new Uint8Array() };
+  const bits = BITS.get(type);
+  if (!bits) return stored;
+  if (shape.some((size) => size < 0) || shape.reduce((span, size) => span * (size || 1), 1) > MOST_ELEMENTS) {
+    throw faultOf(proto, `has the impossible shape ${show(shape)}`);
+  }
+  const needed = Math.ceil(shape.reduce((all, size) => all * size, bits) / 8);
+  if (proto.integer(TENSOR.at) === 1) stored.external = externalPlace(proto, needed);
+  else stored.bytes = proto.pieces(TENSOR.raw).at(-1) ?? listedBytes(proto, type);
+  const { length } = stored.external ?? stored.bytes;
+  if (length !== needed)
+    throw faultOf(proto, `has ${length} bytes, but ${type} of shape ${show(shape)} needs ${needed}`);
+  return stored;
 }
 
 const TYPE = { tensor: 1, sequence: 4, map: 5, sparse: 8, optional: 9 };

@@ -1,12 +1,13 @@
-import { ArgumentError, FourlaneError, IOError } from '../index.js';
-import { bytesOf } from '../support/bytes.js';
-import { announcedLength, hasScheme, networkReason, showUrl, siblingUrl } from '../support/addresses.js';
-import { Download } from '../support/download.js';
-import { isString, show, tagOf } from '../support/values.js';
+import { ArgumentError, FourlaneError, IOError } from '../../index.js';
+import { bytesOf } from '../bytes.js';
+import { announcedLength, hasScheme, networkReason, showUrl, siblingUrl } from '../addresses.js';
+import { Download, type DownloadOptions } from '../download.js';
+import { isString, show, tagOf } from '../values.js';
 import { openFile } from './files.web.js';
-import { CHUNK_BYTES } from './limits.js';
-import type { Origin } from './origin.js';
+import { CHUNK_BYTES, type Origin } from './origin.js';
 import type { Source } from './types.js';
+
+export type OpenOptions = Pick<DownloadOptions, 'signal' | 'token'>;
 
 function readFailure(op: string, name: string, cause: unknown): FourlaneError {
   if (cause instanceof FourlaneError) return cause;
@@ -89,7 +90,7 @@ function fromResponse(
   };
 }
 
-async function fromAddress(op: string, address: string, signal?: AbortSignal): Promise<Origin> {
+async function fromAddress(op: string, address: string, { signal, token }: OpenOptions): Promise<Origin> {
   let location: string | URL = address;
   try {
     if (hasScheme(address)) location = new URL(address);
@@ -98,16 +99,22 @@ async function fromAddress(op: string, address: string, signal?: AbortSignal): P
   }
   const opened = isString(location) || location.protocol === 'file:' ? await openFile(op, location) : location;
   if ('next' in opened) return opened;
-  const download = await Download.start(opened, { label: `${op}: cannot read`, signal });
+  const download = await Download.start(opened, { label: `${op}: cannot read`, signal, token });
   // The address that was asked for finds the shards; the one redirected to is often a signed link to one file.
   return { ...fromResponse(op, download.response, opened, download.chunks()), close: async () => download.cancel() };
 }
 
-export async function openSource(op: string, source: Source, signal?: AbortSignal): Promise<Origin> {
+/** A view of the source, if it is bytes in memory. */
+export function bytesAtHand(source: Source): Uint8Array | undefined {
+  if (ArrayBuffer.isView(source)) return bytesOf(source);
+  return tagOf(source).endsWith('ArrayBuffer') ? new Uint8Array(source as ArrayBuffer) : undefined;
+}
+
+export async function openSource(op: string, source: Source, options: OpenOptions): Promise<Origin> {
   const kind = tagOf(source);
-  if ((isString(source) && source !== '') || kind === 'URL') return fromAddress(op, String(source), signal);
-  if (ArrayBuffer.isView(source)) return fromBytes(bytesOf(source));
-  if (kind.endsWith('ArrayBuffer')) return fromBytes(new Uint8Array(source as ArrayBuffer));
+  if ((isString(source) && source !== '') || kind === 'URL') return fromAddress(op, String(source), options);
+  const bytes = bytesAtHand(source);
+  if (bytes) return fromBytes(bytes);
   if (kind === 'Blob' || kind === 'File') return fromBlob(op, source as Blob);
   if (kind === 'Response') return fromResponse(op, source as Response);
   if (kind === 'ReadableStream' || Symbol.asyncIterator in Object(source)) {

@@ -1,6 +1,6 @@
 // Which commit a branch or tag of the hub stands for.
 import { IOError } from '../../index.js';
-import { Download, type DownloadOptions } from '../../support/download.js';
+import { Download, type DownloadOptions } from '../download.js';
 import { readWhole } from './store.js';
 
 /** A repository on a hub, at a revision. */

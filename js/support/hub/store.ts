@@ -1,5 +1,5 @@
 import { FormatError } from '../../index.js';
-import { joinBytes, textOf } from '../../support/bytes.js';
+import { joinBytes, textOf } from '../bytes.js';
 
 /** A whole file at hand: a path in Node, a Blob in a browser. */
 export type Stored = string | Blob;

@@ -1,5 +1,5 @@
-import { ArgumentError, IOError } from '../index.js';
-import { show } from '../support/values.js';
+import { ArgumentError, IOError } from '../../index.js';
+import { show } from '../values.js';
 import type { Origin } from './origin.js';
 
 /** Opens a path or a file: URL. A browser has no files, so there the answer is a URL to fetch. */

@@ -1,7 +1,7 @@
 // What loading a model needs from a browser. host.node.ts has the same exports.
 import { IOError } from '../../index.js';
-import { showUrl } from '../../support/addresses.js';
-import { messageOf } from '../../support/values.js';
+import { showUrl } from '../addresses.js';
+import { messageOf } from '../values.js';
 import { type DownloadCache, type Location, type Stored, urlLocation } from './store.js';
 
 export const environment = (_name: string): string | undefined => undefined;

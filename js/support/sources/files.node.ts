@@ -1,11 +1,10 @@
 import { open } from 'node:fs/promises';
 import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { IOError } from '../index.js';
-import { writeAtomically } from '../support/atomic-write.node.js';
-import { messageOf } from '../support/values.js';
-import { CHUNK_BYTES } from './limits.js';
-import type { Origin } from './origin.js';
+import { IOError } from '../../index.js';
+import { writeAtomically } from '../atomic-write.node.js';
+import { messageOf } from '../values.js';
+import { CHUNK_BYTES, type Origin } from './origin.js';
 
 const pathOf = (location: string | URL): string =>
   typeof location === 'string' ? location : fileURLToPath(location.href);

@@ -1,12 +1,20 @@
-import { inspect } from '../../io/index.js';
-import { siblingUrl } from '../../support/addresses.js';
-import { utf8 } from '../../support/bytes.js';
-import { isRecord, isString } from '../../support/values.js';
+import { siblingUrl } from '../addresses.js';
+import { utf8 } from '../bytes.js';
+import { isRecord, isString } from '../values.js';
 import { asCommit } from './commit.js';
 import { readText } from './host.web.js';
-import { type DownloadCache, formatFault } from './store.js';
+import { type Check, type DownloadCache, formatFault } from './store.js';
 
-const NAME = '.fourlane.json';
+/** Which of a folder's models a manifest is of. */
+export interface Subject {
+  /** Its main file, where a folder may hold several models. */
+  file?: string;
+  /** For a model that the first release may have cached: the check of its model.safetensors. */
+  checkOldWeights?: Check;
+}
+
+export const manifestUrl = (folder: URL, { file = '' }: Subject = {}): URL =>
+  siblingUrl(folder, `${file}.fourlane.json`);
 
 /** What the cache holds of one model's folder. It is kept in that folder, as JSON. */
 export interface Manifest {
@@ -29,8 +37,8 @@ export const isMarkedMissing = async (cache: DownloadCache, url: URL): Promise<b
   (await cache.get(new URL(`${withoutQuery(url)}.missing`))) !== undefined;
 
 /** A manifest that is damaged counts as one of a load that never finished. */
-export async function storedManifest(op: string, cache: DownloadCache, folder: URL): Promise<Manifest | undefined> {
-  const stored = await cache.get(siblingUrl(folder, NAME));
+export async function storedManifest(op: string, cache: DownloadCache, url: URL): Promise<Manifest | undefined> {
+  const stored = await cache.get(url);
   if (!stored) return undefined;
   try {
     const { finished, commit, inherited, files } = JSON.parse(await readText(op, stored));
@@ -48,20 +56,20 @@ export async function storedManifest(op: string, cache: DownloadCache, folder: U
   }
 }
 
-export async function readManifest(op: string, cache: DownloadCache, folder: URL): Promise<Manifest> {
-  const stored = await storedManifest(op, cache, folder);
-  if (stored) return stored;
+export async function readManifest(op: string, cache: DownloadCache, folder: URL, subject: Subject): Promise<Manifest> {
+  const stored = await storedManifest(op, cache, manifestUrl(folder, subject));
+  if (stored || !subject.checkOldWeights) return stored ?? emptyManifest();
   const bare = withoutQuery(folder);
-  const ofBareFolder = folder.search ? await storedManifest(op, cache, bare) : undefined;
+  const ofBareFolder = folder.search ? await storedManifest(op, cache, manifestUrl(bare)) : undefined;
   if (ofBareFolder && !ofBareFolder.inherited) return emptyManifest();
   // The weights came last, so they tell whether the first release got all the files.
   const url = siblingUrl(bare, 'model.safetensors');
   const weights = await cache.get(url);
-  const finished = weights ? !(await formatFault(inspect(weights))) : await isMarkedMissing(cache, url);
+  const finished = weights ? !(await formatFault(subject.checkOldWeights(weights))) : await isMarkedMissing(cache, url);
   return { finished, inherited: finished, files: new Map() };
 }
 
-export async function writeManifest(cache: DownloadCache, folder: URL, manifest: Manifest): Promise<void> {
+export async function writeManifest(cache: DownloadCache, url: URL, manifest: Manifest): Promise<void> {
   const text = JSON.stringify({ ...manifest, files: Object.fromEntries(manifest.files) });
-  await cache.put(siblingUrl(folder, NAME), [utf8(text)]);
+  await cache.put(url, [utf8(text)]);
 }

@@ -1,12 +1,12 @@
 import { FormatError, IOError } from '../../index.js';
-import { isHttp, showUrl, siblingUrl } from '../../support/addresses.js';
-import { utf8 } from '../../support/bytes.js';
-import { Download, type DownloadOptions } from '../../support/download.js';
-import type { ModelOptions } from '../options.js';
+import { isHttp, showUrl, siblingUrl } from '../addresses.js';
+import { utf8 } from '../bytes.js';
+import { Download, type DownloadOptions } from '../download.js';
 import { askForCommit, commitOf, type HubAddress } from './commit.js';
 import { openCache, readText } from './host.web.js';
 import { emptyManifest, isMarkedMissing, type Manifest, readManifest, storedManifest } from './manifest.js';
-import { withoutQuery, writeManifest } from './manifest.js';
+import { manifestUrl, type Subject, withoutQuery, writeManifest } from './manifest.js';
+import type { HubOptions } from './options.js';
 import { type Check, type DownloadCache, formatFault, readWhole, type Stored } from './store.js';
 
 /** `reported` is set once progress has been told, so that a file does not go from nothing to full twice. */
@@ -18,6 +18,7 @@ const isRequired = (file: string) => /(^|\/)config\.json$/.test(file);
 /** A model on a server, and what the cache has of it. It never joins files of two versions that it can tell apart. */
 export class Remote {
   private cache?: DownloadCache;
+  private manifestUrl!: URL;
   private manifest = emptyManifest();
   /** What a load that never finished has left in the cache. */
   private leftovers: Manifest['files'] = new Map();
@@ -31,19 +32,20 @@ export class Remote {
   /** `url` is that of a folder, or of `singleFile`. */
   constructor(
     private readonly op: string,
-    private readonly options: ModelOptions,
+    private readonly options: HubOptions,
     private readonly url: URL,
     private readonly singleFile?: string,
     private readonly hub?: HubAddress,
   ) {}
 
-  async useCache(name?: string): Promise<void> {
+  async useCache(name: string | undefined, subject: Subject): Promise<void> {
+    this.manifestUrl = manifestUrl(this.url, subject);
     if (!isHttp(this.url)) return;
     this.cache = await openCache(this.op, name, (error) => this.reportCacheError(error));
     if (!this.cache) return;
     const manifest = this.singleFile
       ? { ...emptyManifest(), finished: true }
-      : await readManifest(this.op, this.cache, this.url);
+      : await readManifest(this.op, this.cache, this.url, subject);
     if (manifest.finished) this.manifest = manifest;
     else this.leftovers = manifest.files;
   }
@@ -100,7 +102,7 @@ export class Remote {
   async finish(): Promise<void> {
     const { cache, manifest } = this;
     if (!cache || this.singleFile || this.cacheFailed || (manifest.finished && !this.manifestChanged)) return;
-    await this.ifPossible(writeManifest(cache, this.url, { ...manifest, finished: true }));
+    await this.ifPossible(writeManifest(cache, this.manifestUrl, { ...manifest, finished: true }));
   }
 
   private urlOf(file: string): URL {
@@ -147,8 +149,11 @@ export class Remote {
     const { manifest } = this;
     if (manifest.finished || this.cacheFailed) return;
     // Another tab or process may have finished meanwhile.
-    if ((await storedManifest(this.op, cache, this.url))?.finished) return;
-    await writeManifest(cache, this.url, { ...manifest, files: new Map([...this.leftovers, ...manifest.files]) });
+    if ((await storedManifest(this.op, cache, this.manifestUrl))?.finished) return;
+    await writeManifest(cache, this.manifestUrl, {
+      ...manifest,
+      files: new Map([...this.leftovers, ...manifest.files]),
+    });
   }
 
   private async checkDownload(file: string, check: Promise<unknown>): Promise<void> {
@@ -159,7 +164,7 @@ export class Remote {
   }
 
   private async outdated(file: string): Promise<IOError> {
-    if (this.cache && !this.singleFile) await writeManifest(this.cache, this.url, emptyManifest());
+    if (this.cache && !this.singleFile) await writeManifest(this.cache, this.manifestUrl, emptyManifest());
     const reason = 'the model changed on the server, and its other files are older; try again to get them all anew';
     return new IOError(`${this.op}: cannot download ${showUrl(this.urlOf(file))}: ${reason}`);
   }

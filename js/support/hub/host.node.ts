@@ -6,9 +6,9 @@ import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { IOError } from '../../index.js';
-import { writeAtomically } from '../../support/atomic-write.node.js';
-import { clearDrafts } from '../../support/drafts.node.js';
-import { isString, messageOf } from '../../support/values.js';
+import { writeAtomically } from '../atomic-write.node.js';
+import { clearDrafts } from '../drafts.node.js';
+import { isString, messageOf } from '../values.js';
 import type { DownloadCache, Location, Stored } from './store.js';
 
 export const environment = (name: string): string | undefined => process.env[name] || undefined;
