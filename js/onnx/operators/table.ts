@@ -1,5 +1,6 @@
 // Every operator, by domain and name.
 import type { Node } from '../graph.js';
+import { ACTIVATIONS } from './activations.js';
 import { CONTRIB } from './contrib/table.js';
 import { CONTROL } from './control.js';
 import { CONVOLUTIONS } from './convolutions.js';
@@ -20,6 +21,7 @@ import { RESAMPLING } from './resampling.js';
 import { SEQUENCES } from './sequences.js';
 import { SHAPES } from './shapes.js';
 import { SIGNALS } from './signals.js';
+import { SLICES } from './slices.js';
 import { ATTENTION } from './attention.js';
 
 /** The domain of the nodes that passes make. No file may use it. */
@@ -27,8 +29,10 @@ export const OWN_DOMAIN = 'fourlane';
 
 const STANDARD: Operators = {
   ...ELEMENTWISE,
+  ...ACTIVATIONS,
   ...REDUCTIONS,
   ...SHAPES,
+  ...SLICES,
   ...GENERATORS,
   ...INDEXING,
   ...PRODUCTS,
