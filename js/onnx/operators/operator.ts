@@ -2,7 +2,7 @@
 import type { DType, Tensor, Weight } from '../../index.js';
 import { isArrayOf, isString, show } from '../../support/values.js';
 import { typeNamed } from '../format/tensors.js';
-import { isDType, isGraph, isStored, type Node, type Stored } from '../graph.js';
+import { type Graph, isDType, isGraph, isStored, type Node, type Stored } from '../graph.js';
 import type { Host, Value } from '../values.js';
 
 /** The forms in which `run` can be given an input. */
@@ -29,7 +29,7 @@ type Inputs<List extends readonly Input[], Rest> = [
 ];
 
 /** An attribute that is a graph. It gives values of the open scope, and leaves its arguments alone. */
-export type Body = (args: readonly Value[]) => Value[];
+export type Body = ((args: readonly Value[]) => Value[]) & Pick<Graph, 'inputs' | 'outputs'>;
 
 /** What an attribute may hold. `read` turns that into what `run` is given. */
 export interface Setting<T> {
@@ -99,6 +99,8 @@ interface Row<List extends readonly Input[], Rest, Table> {
   refuse?(attributes: Attributes<Table>, node: Node): string | false | undefined;
   /** Its results are never folded into constants. */
   isRandom?: boolean;
+  /** The entry that must be loaded for it. */
+  needs?: 'fft' | 'linalg';
 }
 
 export type Operator = Row<readonly Input[], Input, Settings>;

@@ -15,6 +15,8 @@ export class Constants {
     stored: Map<string, Stored>,
     /** Those of the graph around this one. */
     readonly outer?: Constants,
+    /** The names that are looked up there. Any other may be one that this graph gives a meaning of its own. */
+    readonly captured: ReadonlySet<string> = new Set(),
   ) {
     this.#held = new Map(stored);
   }
@@ -24,13 +26,13 @@ export class Constants {
   }
 
   has(name: string): boolean {
-    return this.owns(name) || (this.outer?.has(name) ?? false);
+    return this.owns(name) || (this.captured.has(name) && this.outer!.has(name));
   }
 
   /** It stays this object's. */
   get(name: string): Value | undefined {
     const held = this.#held.get(name);
-    if (held === undefined) return this.outer?.get(name);
+    if (held === undefined) return this.captured.has(name) ? this.outer!.get(name) : undefined;
     return held !== null && isStored(held) ? this.set(name, fromStored(held)) : held;
   }
 

@@ -35,7 +35,8 @@ export type Observer = (node: Node, ms: number) => void;
 
 export class Program {
   /** The names that it takes from the graph around it. `run` is given them after the inputs. */
-  readonly captures: string[];
+  captures: string[];
+  readonly #declared: Pick<Graph, 'inputs' | 'outputs'>;
   readonly #constants: Constants;
   readonly #bodies: Program[] = [];
   readonly #plans = new Map<string, Plan>();
@@ -47,7 +48,8 @@ export class Program {
   /** It owns tensors from here on, also if `compile` throws. */
   constructor(graph: Graph, outer?: Constants) {
     this.captures = outer ? capturesOf(graph) : [];
-    this.#constants = new Constants(graph.constants, outer);
+    this.#constants = new Constants(graph.constants, outer, new Set(this.captures));
+    this.#declared = { inputs: graph.inputs, outputs: graph.outputs };
   }
 
   compile(graph: Graph, options: CompileOptions): void {
@@ -91,6 +93,7 @@ export class Program {
       };
     });
     this.#outputs = outputs.map(find);
+    this.#dropUnread(slots);
   }
 
   /** Gives values of the open scope, for the outputs at the places `wanted`. It leaves `args` alone. */
@@ -130,11 +133,27 @@ export class Program {
     this.#constants.clear();
   }
 
+  /** A body's passes may have replaced the outer weights that it read, which would then be held twice. */
+  #dropUnread(slots: Map<string, number>): void {
+    const reads = this.#steps.flatMap(({ inputs, bodies }) => [...inputs, ...bodies.flatMap((each) => each.captures)]);
+    const read = new Set([...reads, ...this.#outputs]);
+    const isRead = (name: string) => read.has(slots.get(name)!);
+    this.#arguments = this.#arguments.filter((slot, place) => place < this.#declared.inputs.length || read.has(slot));
+    this.captures = this.captures.filter(isRead);
+    for (const name of this.#constants.names().filter((each) => !isRead(each))) {
+      this.#constants.remove(name);
+      this.#slots[slots.get(name)!] = undefined;
+    }
+  }
+
   #withBodies(op: string, { attributes, bodies }: Step, slots: (Value | undefined)[]): AttributeValues {
     if (bodies.length === 0) return attributes;
     const bound = bodies.map(({ name, program, captures }): [string, Body] => [
       name,
-      (args) => program.run(op, [...args, ...captures.map((slot) => slots[slot] ?? null)]),
+      Object.assign(
+        (args: readonly Value[]) => program.run(op, [...args, ...captures.map((slot) => slots[slot] ?? null)]),
+        program.#declared,
+      ),
     ]);
     return { ...attributes, ...Object.fromEntries(bound) };
   }
