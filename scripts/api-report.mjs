@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import ts from 'typescript';
 import { main } from './lib/process.mjs';
-import { ENTRIES, inRoot } from './lib/project.mjs';
+import { inRoot, OWN_ENTRIES } from './lib/project.mjs';
 import { loadTypings, typingsOf } from './lib/typings.mjs';
 
 const REPORT = 'docs/public-api.txt';
@@ -21,7 +21,7 @@ const signature = (name, overload) => name + checker.signatureToString(overload,
 const resolved = (symbol) => (is(symbol, ts.SymbolFlags.Alias) ? checker.getAliasedSymbol(symbol) : symbol);
 const moduleOf = (path) => checker.getSymbolAtLocation(program.getSourceFile(typingsOf(path)));
 const exportsOf = (module) => checker.getExportsOfModule(module).sort((a, b) => (a.name < b.name ? -1 : 1));
-const exported = new Set(Object.values(ENTRIES).map(moduleOf).flatMap(exportsOf).map(resolved));
+const exported = new Set(Object.values(OWN_ENTRIES).map(moduleOf).flatMap(exportsOf).map(resolved));
 
 function describeMember(owner, member) {
   const name = `${owner}.${checker.symbolToString(member)}${is(member, ts.SymbolFlags.Optional) ? '?' : ''}`;
@@ -83,7 +83,7 @@ function describeModule(prefix, module) {
 }
 
 function report() {
-  const sections = Object.entries(ENTRIES).map(([entry, path]) => {
+  const sections = Object.entries(OWN_ENTRIES).map(([entry, path]) => {
     const lines = describeModule('', moduleOf(path));
     const title = entry === 'index' ? 'fourlane' : `fourlane/${entry}`;
     return [`# ${title}`, ...lines.map((line) => line.replace(/import\("[^"]*"[^)]*\)\./g, '')), ''];

@@ -47,7 +47,7 @@ function copyBinaries(builds, extensions) {
 function writeNodeModules(metafile) {
   for (const [path, { exports }] of Object.entries(metafile.outputs)) {
     const name = path.match(/(\w+)\.js$/)?.[1];
-    if (!(name in ENTRIES)) continue;
+    if (!(name in ENTRIES) || name === 'ort') continue;
     const text = `import entry from './${name}.cjs';\nexport const { ${exports.join(', ')} } = entry;\n`;
     writeFileSync(inRoot('dist/node', `${name}.mjs`), text);
   }
@@ -69,7 +69,8 @@ function writeLicences() {
 export async function bundle(builds, extensions = []) {
   for (const folder of ['web', 'node', 'wasm']) rmSync(inRoot('dist', folder), { recursive: true, force: true });
   copyBinaries(builds, extensions);
-  const common = { absWorkingDir: inRoot(), bundle: true, target: 'es2022', logLevel: 'error' };
+  const peers = Object.keys(manifest.peerDependencies);
+  const common = { absWorkingDir: inRoot(), bundle: true, external: peers, target: 'es2022', logLevel: 'error' };
   const forWeb = { ...common, outdir: 'dist/web', format: 'esm', minify: true };
   await build({ ...forWeb, format: 'iife', entryPoints: [source('runtime/loader/worker')] });
   const worker = readFileSync(inRoot('dist/web/worker.js'), 'utf8');
@@ -93,12 +94,20 @@ export async function bundle(builds, extensions = []) {
       outdir: 'dist/node',
       outExtension: { '.js': '.cjs' },
       platform: 'node',
-      external: Object.keys(manifest.dependencies),
+      external: [...Object.keys(manifest.dependencies), ...peers],
       plugins: [shareEntries('.cjs'), nodeVariants, packagedModule('node', builds, extensions, worker)],
     }),
+    // onnxruntime-common is one module to `import` and another to `require`, and each caller must meet its own.
+    build({
+      ...common,
+      entryPoints: [source(ENTRIES.ort)],
+      outfile: 'dist/node/ort.mjs',
+      format: 'esm',
+      plugins: [shareEntries('.mjs')],
+    }),
   ]);
-  // Importing an extension's entry is what has `ready` load its binary.
-  const sideEffects = ['index', 'worker', ...Object.keys(EXTENSIONS)].map((name) => `./${name}.js`);
+  // Importing an extension's entry is what has `ready` load its binary, and importing ort registers a back end.
+  const sideEffects = ['index', 'worker', 'ort', ...Object.keys(EXTENSIONS)].map((name) => `./${name}.js`);
   writeFileSync(inRoot('dist/web/package.json'), `${JSON.stringify({ type: 'module', sideEffects })}\n`);
   writeLicences();
   writeNodeModules(web.metafile);

@@ -27,6 +27,9 @@ export const binariesOf = (name) => (name in EXTENSIONS ? [name, `${name}-thread
 export const ENTRIES = {
   index: 'index',
   ...Object.fromEntries(
-    ['io', 'nn', 'models', 'onnx', ...Object.keys(EXTENSIONS)].map((name) => [name, `${name}/index`]),
+    ['io', 'nn', 'models', 'onnx', 'ort', ...Object.keys(EXTENSIONS)].map((name) => [name, `${name}/index`]),
   ),
 };
+
+/** The entries whose declarations are this project's. Those of ort are onnxruntime-common's. */
+export const OWN_ENTRIES = Object.fromEntries(Object.entries(ENTRIES).filter(([name]) => name !== 'ort'));

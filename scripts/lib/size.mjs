@@ -9,6 +9,7 @@ const BUDGETS = {
   nn: 25_000,
   models: 60_000,
   onnx: 90_000,
+  ort: 4_000,
   ...Object.fromEntries(Object.entries(EXTENSIONS).map(([name, { budget }]) => [name, budget])),
 };
 

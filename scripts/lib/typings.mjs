@@ -1,8 +1,8 @@
-import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import ts from 'typescript';
 import { allowUndefinedOptions } from './options.mjs';
-import { ENTRIES, inRoot } from './project.mjs';
+import { ENTRIES, inRoot, OWN_ENTRIES } from './project.mjs';
 
 const folder = inRoot('dist/types');
 
@@ -42,7 +42,7 @@ export function writeTypings() {
   const index = typingsOf(ENTRIES.index);
   writeFileSync(index, PREAMBLE + readFileSync(index, 'utf8'));
 
-  allowUndefinedOptions(loadTypings(), Object.values(ENTRIES).map(typingsOf));
+  allowUndefinedOptions(loadTypings(), Object.values(OWN_ENTRIES).map(typingsOf));
 
   const program = loadTypings();
   const written = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.d.ts'));
@@ -56,4 +56,6 @@ export function writeTypings() {
   for (const path of Object.values(ENTRIES)) {
     writeFileSync(resolve(folder, `${path}.d.mts`), "export * from './index.js';\n");
   }
+  // But for ort's, which are onnxruntime-common's and have a default export.
+  copyFileSync(typingsOf(ENTRIES.ort), resolve(folder, `${ENTRIES.ort}.d.mts`));
 }

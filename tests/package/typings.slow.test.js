@@ -76,8 +76,8 @@ test('under exactOptionalPropertyTypes an option may be undefined, and a result 
 // `Partial<…>` and other mapped types that add the `?` must add `| undefined` themselves.
 test('that holds for every option of every entry', async () => {
   const { findOptions } = await importModule('./scripts/lib/options.mjs');
-  const { ENTRIES } = await importModule('./scripts/lib/project.mjs');
-  const files = Object.values(ENTRIES).map((path) => app.path(`node_modules/fourlane/dist/types/${path}.d.ts`));
+  const { OWN_ENTRIES } = await importModule('./scripts/lib/project.mjs');
+  const files = Object.values(OWN_ENTRIES).map((path) => app.path(`node_modules/fourlane/dist/types/${path}.d.ts`));
   const settings = { strict: true, exactOptionalPropertyTypes: true, module: ts.ModuleKind.NodeNext, types: [] };
   const program = ts.createProgram(files, settings);
   const checker = program.getTypeChecker();
