@@ -1,12 +1,17 @@
 // From a decoded file to a program.
+import { loadExtensions } from './extensions.js';
 import type { Decoded } from './format/decode.js';
+import { inlineFunctions } from './functions.js';
+import { withBodies } from './graph.js';
+import { operatorFor } from './operators/table.js';
 import { PASSES } from './passes/table.js';
 import { type CompileOptions, Program } from './program/program.js';
 import { refuseUnsupported } from './program/refusals.js';
 
-/** Throws a FormatError that lists all that the model needs in vain. It reads no tensor's bytes. */
-export function checkModel(label: string, { graph }: Decoded): void {
-  refuseUnsupported(label, graph);
+/** Inlines the model's functions, and throws a FormatError that lists all that it needs in vain. It reads no tensor's bytes. */
+export function checkModel(label: string, decoded: Decoded): void {
+  inlineFunctions(label, decoded);
+  refuseUnsupported(label, decoded.graph);
 }
 
 /** The model has been checked, and its external data fetched. The caller deletes the program. */
@@ -14,6 +19,8 @@ export async function compileModel(
   { graph }: Decoded,
   options: Partial<CompileOptions> & { op: string },
 ): Promise<Program> {
+  const nodes = withBodies(graph).flatMap((each) => each.nodes);
+  await loadExtensions(new Set(nodes.flatMap((node) => operatorFor(node)!.needs ?? [])));
   const program = new Program(graph);
   try {
     program.compile(graph, { passes: Object.values(PASSES), ...options });

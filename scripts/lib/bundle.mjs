@@ -95,6 +95,8 @@ export async function bundle(builds, extensions = []) {
       outExtension: { '.js': '.cjs' },
       platform: 'node',
       external: [...Object.keys(manifest.dependencies), ...peers],
+      // One entry loads another late by `require`, since Jest has no `import()`.
+      supported: { 'dynamic-import': false },
       plugins: [shareEntries('.cjs'), nodeVariants, packagedModule('node', builds, extensions, worker)],
     }),
     // onnxruntime-common is one module to `import` and another to `require`, and each caller must meet its own.

@@ -91,6 +91,7 @@ export const STEPS = {
     builds: ['simd128', 'simd128-threads'],
     run: (options) => jest('simd128-threads', [MODELS], options),
   },
+  'test:onnx': { builds: ['simd128'], run: (options) => node('tests/onnx/conformance.mjs', [], options) },
   // One step, so that no two installations wait for apt's lock.
   engines: { needs: ['browser'], run: async () => void (await installEngines()) },
   ...forEachBuild(['arm', 'firefox', 'webkit'], (engine) => [
@@ -118,7 +119,7 @@ export const GROUPS = {
   test: ['jest:quick'],
   'test:all': [
     ...['jest:slow', 'jest:quick', ...BUILDS.slice(1).map((build) => `jest:${build}`)],
-    ...['native:memory', 'native:races', 'size', 'api', 'docs'],
+    ...['native:memory', 'native:races', 'test:onnx', 'size', 'api', 'docs'],
   ],
   'test:engines': ['engine:arm', 'engine:firefox', 'engine:webkit', 'engine:compilers'],
   'test:models': ['jest:models'],

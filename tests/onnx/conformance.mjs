@@ -6,8 +6,8 @@ import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 import { FormatError, memory, ready, scope, Tensor } from 'fourlane';
 import { OnnxModel } from 'fourlane/onnx';
-import { cached } from '../../scripts/lib/cache.mjs';
-import { main, run, which } from '../../scripts/lib/process.mjs';
+import { cached, condaEnvironment } from '../../scripts/lib/cache.mjs';
+import { main, outputOf, run, which } from '../../scripts/lib/process.mjs';
 import { inRoot } from '../../scripts/lib/project.mjs';
 
 const VERSION = '1.21.0';
@@ -17,14 +17,27 @@ const COUNTED_TYPES = 'float16 float32 float64 int8 uint8 int16 int32 int64 bool
 const RANDOM = /bernoulli|training_dropout(?!_zero_ratio)|random/;
 const LEAST_SHARE = 0.96;
 
-const install = (folder) =>
-  run(which('python3'), ['-m', 'pip', 'install', '-q', '--no-deps', '--target', folder, `onnx==${VERSION}`]);
+/** A Python that has pip: the system's, or else one from conda. */
+async function findPython() {
+  const hasPip = (path) => path && outputOf(path, ['-m', 'pip', '--version']);
+  const found = [which('python3'), which('python')].find(hasPip);
+  return found ?? join(await condaEnvironment(['python=3.12', 'pip'], 'bin/pip'), 'bin/python');
+}
+
+/** Only the package's data is read, so one wheel serves every system and every Python. */
+async function install(folder) {
+  const wheel = ['--only-binary=:all:', '--python-version=3.12', '--platform=manylinux_2_28_x86_64'];
+  const bare = ['--no-deps', '--no-compile', '--target', folder];
+  await run(await findPython(), ['-m', 'pip', 'install', '-q', ...wheel, ...bare, `onnx==${VERSION}`]);
+}
 
 /** The package exports no reader of lone tensors, so that part of the source is compiled here. */
 async function importFormat() {
   const contents = ['fields', 'tensors'].map((name) => `export * from './js/onnx/format/${name}.ts';`).join('');
   const stdin = { contents, resolveDir: inRoot() };
-  const { outputFiles } = await build({ stdin, bundle: true, format: 'esm', write: false });
+  const core = { path: import.meta.resolve('fourlane'), external: true };
+  const setup = (bundler) => bundler.onResolve({ filter: /\.\.\/index\.js$/ }, () => core);
+  const { outputFiles } = await build({ stdin, plugins: [{ name: 'share-core', setup }], bundle: true, format: 'esm', write: false });
   return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 }
 

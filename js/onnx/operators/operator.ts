@@ -1,6 +1,7 @@
 // How an operator is written down. A row names its inputs and attributes, so that what it does not know is refused at load.
 import type { DType, Tensor, Weight } from '../../index.js';
 import { isArrayOf, isString, show } from '../../support/values.js';
+import type { ExtensionName } from '../extensions.js';
 import { typeNamed } from '../format/tensors.js';
 import { type Graph, isDType, isGraph, isStored, type Node, type Stored } from '../graph.js';
 import type { Host, Value } from '../values.js';
@@ -100,7 +101,7 @@ interface Row<List extends readonly Input[], Rest, Table> {
   /** Its results are never folded into constants. */
   isRandom?: boolean;
   /** The entry that must be loaded for it. */
-  needs?: 'fft' | 'linalg';
+  needs?: ExtensionName;
 }
 
 export type Operator = Row<readonly Input[], Input, Settings>;

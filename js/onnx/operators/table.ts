@@ -10,6 +10,7 @@ import { FUSED } from './fused.js';
 import { GENERATORS } from './generators.js';
 import { INDEXING } from './indexing.js';
 import { LOSSES } from './losses.js';
+import { NGRAMS } from './ngrams.js';
 import { NORMS } from './norms.js';
 import type { Operator, Operators } from './operator.js';
 import { POOLING } from './pooling.js';
@@ -44,6 +45,7 @@ const STANDARD: Operators = {
   ...RESAMPLING,
   ...DETECTION,
   ...LOSSES,
+  ...NGRAMS,
   ...QUANTIZED,
   ...SIGNALS,
   ...SEQUENCES,
