@@ -67,8 +67,18 @@ function power(x: Tensor, exponent: Tensor | Host): Tensor {
   return typedLike((isFloat(exponent) ? widened(x) : x).pow(asTensor(exponent)), x);
 }
 
+const MOST_FLOAT32 = 3.4028234663852886e38;
+const MOST_FINITE: Partial<Record<DType, number>> = {
+  float16: 65504,
+  bfloat16: 3.3895313892515355e38,
+  float32: MOST_FLOAT32,
+  float64: Number.MAX_VALUE,
+};
+
+/** A bound that is left out is that of the type, so no infinity passes. */
 function clip(x: Tensor, min?: Tensor | number, max?: Tensor | number): Tensor {
-  return (min ?? max) === undefined ? x : x.clamp(min, max);
+  const most = MOST_FINITE[x.dtype];
+  return (min ?? max ?? most) === undefined ? x : x.clamp(min ?? (most && -most), max ?? most);
 }
 
 function cast(x: Tensor, type: DType): Tensor {
@@ -194,7 +204,7 @@ export const ELEMENTWISE: Operators = {
       since: 11,
       inputs: ['tensor', 'tensor?', 'tensor?'],
       run: ([x, min, max]) => clip(x, min, max),
-      onHost: hosted((x, min = -Infinity, max = Infinity) => Math.min(Math.max(x, min), max)),
+      onHost: hosted((x, min = -MOST_FLOAT32, max = MOST_FLOAT32) => Math.min(Math.max(x, min), max)),
     }),
   ],
 

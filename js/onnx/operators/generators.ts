@@ -97,11 +97,7 @@ export const GENERATORS: Operators = {
     since: 9,
     inputs: ['numbers'],
     attributes: { value: filling },
-    run: ([shape], { value }) =>
-      fromStored(value)
-        .reshape([])
-        .expand(shape)
-        .to(value.type as DType),
+    run: ([shape], { value }) => fromStored(value).reshape([]).expand(shape),
     onHost: ([shape], { value }) => filledOnHost(shape.values, value),
   }),
   Range: operator({

@@ -2,13 +2,14 @@
 import { F, fuse, ShapeError, Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
 import { asTensor, Host } from '../values.js';
+import { typedLike } from './dtypes.js';
 import { choice, int, operator, type Operators } from './operator.js';
 import { countOf, placesAlong, wrapAxis } from './shapes.js';
 
-const fromEnd = fuse((indices, size) => indices.add(size).where(indices.lt(0), indices));
-
-/** Negative indices count from the end. */
-export const wrapIndices = (indices: Tensor, size: number): Tensor => fromEnd(indices, size);
+/** Negative indices count from the end. One that is out of range stays, for the message. */
+export const wrapIndices = fuse((indices, size) =>
+  indices.add(size).where(indices.lt(0).logicalAnd(indices.add(size).ge(0)), indices),
+);
 
 function gather(x: Tensor, indices: Tensor | Host, given: number): Tensor {
   const axis = wrapAxis(given, x.ndim);
@@ -92,7 +93,7 @@ export const INDEXING: Operators = {
     since: 1,
     inputs: ['tensor', 'shaped'],
     attributes: { axis: int(0) },
-    run: ([x, indices], { axis }) => gather(x, indices, axis),
+    run: ([x, indices], { axis }) => typedLike(gather(x, indices, axis), x),
     onHost: ([x, indices], { axis }) => gatherOnHost(x, indices, axis),
   }),
   GatherElements: operator({
