@@ -12,7 +12,8 @@ export interface Stored {
   external?: { file: string; offset: number; length: number };
 }
 
-export type Attribute = number | string | number[] | string[] | Stored | Graph | Reference;
+/** Only passes make functions. */
+export type Attribute = number | string | number[] | string[] | Stored | Graph | Reference | ((...args: never[]) => unknown);
 
 /** Inside a function: the caller's attribute of this name. */
 export interface Reference {

@@ -36,6 +36,14 @@ export class Constants {
     return held !== null && isStored(held) ? this.set(name, fromStored(held)) : held;
   }
 
+  /** The dtype and shape of a dense constant, which this does not load. */
+  describe(name: string): { dtype: string; shape: readonly number[] } | undefined {
+    const held = this.#held.get(name);
+    if (held === undefined) return this.outer?.describe(name);
+    if (held instanceof Tensor || held instanceof Host) return held;
+    return held !== null && isStored(held) ? { dtype: held.type, shape: held.shape } : undefined;
+  }
+
   /** The constant of that name if it is a dense tensor. */
   tensor(name: string): Tensor | undefined {
     const value = this.get(name);
