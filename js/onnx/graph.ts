@@ -13,7 +13,8 @@ export interface Stored {
 }
 
 /** Only passes make functions. */
-export type Attribute = number | string | number[] | string[] | Stored | Graph | Reference | ((...args: never[]) => unknown);
+export type Attribute =
+  number | string | number[] | string[] | Stored | Graph | Reference | ((...args: never[]) => unknown);
 
 /** Inside a function: the caller's attribute of this name. */
 export interface Reference {

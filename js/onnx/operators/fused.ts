@@ -1,7 +1,9 @@
 // The operators that passes make. One with `replay` runs the nodes that it stands for if its inputs do not suit it.
 import { type Activation, F, type Tensor, type Weight } from '../../index.js';
 import { asNumbers, asTensor, Host, type Value } from '../values.js';
+import { CONV_ATTRIBUTES, convolve } from './convolutions.js';
 import { flag, int, numbers, operator, type Operators, real, required, type Setting, unused } from './operator.js';
+import { planWindows, spatialSizes } from './windows.js';
 
 /** Takes the inputs of a fused node, and gives its output. */
 export type Replay = (inputs: readonly (Value | undefined)[]) => (Value | undefined)[];
@@ -56,7 +58,9 @@ function suitsAttention(query: Tensor, keys: Tensor, value: Tensor, mask?: Tenso
   const heads = query.shape.slice(0, -2);
   const isOperand = (x: Tensor) => x.ndim >= 2 && x.size > 0 && isFloat(x) && fitsInto(x.shape.slice(0, -2), heads);
   if (![query, keys, value].every(isOperand)) return false;
-  return !mask || (mask.dtype === query.dtype && fitsInto(mask.shape, [...query.shape.slice(0, -1), keys.shape.at(-1)!]));
+  return (
+    !mask || (mask.dtype === query.dtype && fitsInto(mask.shape, [...query.shape.slice(0, -1), keys.shape.at(-1)!]))
+  );
 }
 
 const hidesWholeRow = (mask: Tensor) => (mask.ndim > 0 ? mask.amax({ dims: [-1] }) : mask).amin().item() === -Infinity;
@@ -81,6 +85,19 @@ export const FUSED: Operators = {
     inputs: ['tensor', 'weight', 'tensor?', 'tensor?'],
     attributes: { activation },
     run: ([x, weight, bias, residual], { activation }) => linear(x, weight, bias, residual, activation),
+  }),
+  Convolution: operator({
+    since: 1,
+    inputs: ['tensor', 'tensor', 'tensor?', 'tensor?'],
+    attributes: { ...CONV_ATTRIBUTES, activation },
+    run([x, weight, bias, residual], attributes) {
+      const { activation } = attributes;
+      const counts = () => planWindows(spatialSizes(x), weight.shape.slice(2), attributes).map(({ count }) => count);
+      if (!residual || fitsInto(residual.shape, [x.shape[0], weight.shape[0], ...counts()])) {
+        return convolve(x, weight, bias, attributes, { residual, activation });
+      }
+      return activate(convolve(x, weight, bias, attributes).add(residual), activation);
+    },
   }),
   Attention: operator({
     since: 1,

@@ -19,13 +19,14 @@ export const fuseAttention: Pass = (draft) =>
   rewrite(draft, ATTENTION, ({ values, nodes }, lookup) => {
     const softmax = lookup.producer(values.weights)!;
     const axis = (softmax.attributes.get('axis') as number | undefined) ?? (softmax.opset < 13 ? 1 : -1);
-    const scales = ['query', 'key', 'scores'].flatMap((key) => [
-      { name: values[`${key}Factor`], power: 1 },
-      { name: values[`${key}Divisor`], power: -1 },
-    ]).filter(({ name }) => name);
+    const scales = ['query', 'key', 'scores']
+      .flatMap((key) => [
+        { name: values[`${key}Factor`], power: 1 },
+        { name: values[`${key}Divisor`], power: -1 },
+      ])
+      .filter(({ name }) => name);
     const inputs = [values.query, values.key, values.value, values.mask, ...scales.map(({ name }) => name)];
-    const readsItself = nodes.some(({ outputs }) => inputs.includes(outputs[0]));
-    if (axis < -1 || readsItself) return undefined;
+    if (axis < -1) return undefined;
     const attributes = { axis, powers: scales.map(({ power }) => power), isGuarded: values.guarded ? 1 : 0 };
     return withReplay(draft, nodes, { op: 'Attention', inputs, attributes });
   });

@@ -24,7 +24,8 @@ export const foldBatchNorms: Pass = (draft) => {
     const vectors = [...norm.inputs.slice(1), offset].filter(Boolean);
     if (![kernel, ...vectors].every(isFloat32) || !constants.owns(kernel) || reads.get(kernel) !== 1) return norm;
     const { shape } = constants.describe(kernel)!;
-    if (shape.length < 3 || vectors.some((name) => String(constants.describe(name)!.shape) !== String(shape[0]))) return norm;
+    if (shape.length < 3 || vectors.some((name) => String(constants.describe(name)!.shape) !== String(shape[0])))
+      return norm;
     const inputs = scope(() => {
       const [weight, bias, mean, variance, before] = vectors.map((name) => constants.tensor(name)!);
       const factor = weight.div(variance.add((norm.attributes.get('epsilon') as number | undefined) ?? 1e-5).sqrt());

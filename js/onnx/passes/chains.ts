@@ -11,13 +11,13 @@ import { inputsOf, withReplay } from './replay.js';
 const MOST_NODES = 24;
 
 /** An operand may also be a number, but for the first of a function of one. */
-type Link = (...operands: Tensor[]) => Tensor;
+type Link = (first: Tensor, second: Tensor) => Tensor;
 
 // prettier-ignore
-const LINKS = new Map<string, Link>(Object.entries({
+const LINKS = new Map(Object.entries({
   Add: F.add, Sub: F.sub, Mul: F.mul, Div: F.div, Neg: F.neg, Abs: F.abs, Sqrt: F.sqrt, Reciprocal: F.reciprocal,
   Exp: F.exp, Log: F.log, Sin: F.sin, Cos: F.cos, Erf: F.erf, Floor: F.floor, Ceil: F.ceil,
-}));
+}) as [string, Link][]);
 
 function linkFor(node: Node, lookup: Lookup): Link | undefined {
   const title = titleOf(node);
@@ -43,7 +43,8 @@ function findChains(lookup: Lookup, links: Map<Node, Link>): Map<Node, Node[]> {
       chain.push(node);
       chains.set(node, chain);
     }
-    for (const name of readsOf(node)) readers.set(name, readers.has(name) && readers.get(name) !== chain ? null : chain);
+    for (const name of readsOf(node))
+      readers.set(name, readers.has(name) && readers.get(name) !== chain ? null : chain);
   }
   return chains;
 }
@@ -52,7 +53,7 @@ function kernelOf(steps: [Node, Link][], inputs: string[], numbers: [string, num
   return fuse((...args: Tensor[]) => {
     const values = new Map<string, unknown>([...numbers, ...inputs.map((name, place) => [name, args[place]] as const)]);
     for (const [node, link] of steps) {
-      values.set(node.outputs[0], link(...node.inputs.map((name) => values.get(name) as Tensor)));
+      values.set(node.outputs[0], link(...(node.inputs.map((name) => values.get(name)) as Parameters<Link>)));
     }
     return values.get(steps.at(-1)![0].outputs[0]) as Tensor;
   });
@@ -80,6 +81,9 @@ export const fuseChains: Pass = (draft) => {
       inputs,
       numbers.map((name) => [name, lookup.scalar(name)!]),
     );
-    return nodeFor(node, withReplay(draft, nodes, { op: 'Elementwise', inputs, attributes: { kernel, arity: inputs.length } }));
+    return nodeFor(
+      node,
+      withReplay(draft, nodes, { op: 'Elementwise', inputs, attributes: { kernel, arity: inputs.length } }),
+    );
   });
 };

@@ -10,7 +10,8 @@ export const skipIdentities: Pass = (draft) => {
   draft.nodes = draft.nodes.map((node) => {
     const inputs = node.inputs.map((name) => sources.get(name) ?? name);
     const [title, output] = [titleOf(node), node.outputs[0]];
-    const isIdleCast = ['Cast', 'CastLike'].includes(title) && dtypeOf(output) && dtypeOf(output) === dtypeOf(inputs[0]);
+    const isIdleCast =
+      ['Cast', 'CastLike'].includes(title) && dtypeOf(output) && dtypeOf(output) === dtypeOf(inputs[0]);
     if (output && (title === 'Identity' || isIdleCast)) sources.set(output, inputs[0]);
     return { ...node, inputs };
   });

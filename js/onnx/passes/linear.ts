@@ -60,7 +60,8 @@ export const fuseLinear: Pass = (draft) => {
     const { dtype, shape } = draft.constants.describe(values.weight)!;
     if (!dtype.includes('float')) return undefined;
     const addends = [inputs[2], values.bias, values.residual].filter(Boolean);
-    const isBias = (name: string) => String(draft.constants.describe(name)?.shape) === String(shape[isTransposed ? 0 : 1]);
+    const isBias = (name: string) =>
+      String(draft.constants.describe(name)?.shape) === String(shape[isTransposed ? 0 : 1]);
     const bias = addends.length > 0 && isBias(addends[0]) ? addends.shift() : undefined;
     if (addends.length > 1) return undefined;
     return {

@@ -9,6 +9,8 @@ export interface Match {
   values: Readonly<Record<string, string>>;
   /** Each comes after those whose outputs it reads. */
   nodes: readonly Node[];
+  /** The values at which the pattern ends. */
+  leaves: readonly string[];
 }
 
 /** A draft, with the way from a value to its node. */
@@ -41,20 +43,20 @@ export class Lookup {
 /** All the ways in which the value `name` fits, the best first. Each extends `match`. */
 export type Pattern = (name: string, match: Match, lookup: Lookup) => Match[];
 
-const anything: Pattern = (_, match) => [match];
+const anything: Pattern = (name, match) => [{ ...match, leaves: [...match.leaves, name] }];
 
 /** Gives a key to what fits `pattern`. A key that is used twice stands for one value. */
 export const named =
   (key: string, pattern = anything): Pattern =>
   (name, match, lookup) => {
     if (key in match.values) return match.values[key] === name ? [match] : [];
-    return pattern(name, match, lookup).map(({ values, nodes }) => ({ values: { ...values, [key]: name }, nodes }));
+    return pattern(name, match, lookup).map((each) => ({ ...each, values: { ...each.values, [key]: name } }));
   };
 
 export const such =
   (holds: (name: string, lookup: Lookup) => boolean): Pattern =>
   (name, match, lookup) =>
-    holds(name, lookup) ? [match] : [];
+    holds(name, lookup) ? anything(name, match, lookup) : [];
 
 export const scalar = such((name, lookup) => lookup.scalar(name) !== undefined);
 
@@ -91,7 +93,7 @@ export function op(title: string | ((node: Node) => boolean), ...inputs: Pattern
           [match],
         ),
       )
-      .map((each) => (each.nodes.includes(node) ? each : { values: each.values, nodes: [...each.nodes, node] }));
+      .map((each) => (each.nodes.includes(node) ? each : { ...each, nodes: [...each.nodes, node] }));
   };
 }
 
@@ -109,10 +111,10 @@ export function nodeFor(last: Node, { op, inputs, attributes = {} }: Replacement
 }
 
 /** Whether the values between the nodes of a match are of use to those nodes alone. */
-function isClosed({ nodes }: Match, reads: Map<string, number>): boolean {
+function isClosed({ nodes, leaves }: Match, reads: Map<string, number>): boolean {
   const inputs = nodes.flatMap((node) => node.inputs);
   const isInner = (name: string) => inputs.filter((input) => input === name).length === reads.get(name);
-  return nodes.slice(0, -1).every(({ outputs }) => isInner(outputs[0]));
+  return nodes.slice(0, -1).every(({ outputs }) => isInner(outputs[0]) && !leaves.includes(outputs[0]));
 }
 
 /** It goes backwards, so as to meet the longest form of a pattern first. `replace` may decline, by giving nothing. */
@@ -125,7 +127,7 @@ export function rewrite(
   let reads: Map<string, number> | undefined;
   const replaced = new Set<Node>();
   const rewritten = (node: Node): Node => {
-    for (const match of pattern(node.outputs[0], { values: {}, nodes: [] }, lookup)) {
+    for (const match of pattern(node.outputs[0], { values: {}, nodes: [], leaves: [] }, lookup)) {
       const replacement = isClosed(match, (reads ??= countReads(draft))) && replace(match, lookup);
       if (!replacement) continue;
       for (const each of match.nodes) replaced.add(each);

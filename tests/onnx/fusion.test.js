@@ -1,0 +1,32 @@
+const { memory, scope, Tensor } = require('fourlane');
+const { OnnxModel } = require('fourlane/onnx');
+const cases = require('../fixtures/onnx/fusion.json');
+const { expectClose } = require('../support');
+const { declare, model, node, tensor } = require('./support/build');
+const { expectCase } = require('./support/cases');
+
+test.each(cases)('$name', async (entry) => {
+  expect(await expectCase(entry)).toEqual(entry.ops);
+  await expectCase(entry, { without: [entry.by] });
+});
+
+test.each([
+  [64, 2.5],
+  [40, 1],
+])('q8_0 makes a matrix of %i rows %d times smaller or more', async (rows, ratio) => {
+  const values = Float32Array.from({ length: rows * 64 }, (_, at) => (at < 64 ? 127 : (at % 255) - 127));
+  const bytes = model({
+    nodes: [node('MatMul', ['x', 'w'], ['y'])],
+    inputs: [declare('x')],
+    outputs: [declare('y')],
+    constants: [tensor('w', 'float32', [rows, 64], values)],
+  });
+  const before = memory().bytes;
+  const loaded = await OnnxModel.load(bytes, { weights: 'q8_0' });
+  expect(memory().bytes - before).toBeLessThan(values.byteLength / ratio + 512);
+  scope(() => {
+    const expected = Tensor.from(values, { shape: [rows, 64] });
+    expectClose(loaded.run({ x: Tensor.eye(rows) }).y, expected, { rtol: 0, atol: 0.6 });
+  });
+  loaded.delete();
+});
