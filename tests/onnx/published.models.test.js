@@ -24,7 +24,8 @@ test("MiniLM gives onnxruntime's answer, with all its layers fused", () =>
   withMiniLM(float, {}, (actual, expected, ops) => {
     expectClose(actual, expected, { rtol: 0, atol: 2e-5 });
     const counts = { Linear: 36, Attention: 6, LayerNorm: 13, MatMul: 0, Softmax: 0, Activation: 0, Add: 0 };
-    for (const [op, count] of Object.entries(counts)) expect([op, ops.filter((each) => each === op).length]).toEqual([op, count]);
+    for (const [op, count] of Object.entries(counts))
+      expect([op, ops.filter((each) => each === op).length]).toEqual([op, count]);
   }));
 
 test('MiniLM in q8_0 is smaller, and keeps a cosine of 0.999', () =>
