@@ -1,4 +1,6 @@
 // From a decoded file to a program.
+import { FormatError, OutOfMemoryError } from '../index.js';
+import { messageOf } from '../support/values.js';
 import { loadExtensions } from './extensions.js';
 import type { Decoded } from './format/decode.js';
 import { inlineFunctions } from './functions.js';
@@ -26,7 +28,11 @@ export async function compileModel(
     program.compile(graph, { passes: Object.values(PASSES), ...options });
   } catch (error) {
     program.delete();
-    throw error;
+    // The core refuses some tensors that ONNX allows, such as those with too many axes.
+    if (error instanceof OutOfMemoryError || messageOf(error).startsWith(`${options.op}: `)) throw error;
+    throw new FormatError(`${options.op}: the model is damaged or not supported: ${messageOf(error)}`, {
+      cause: error,
+    });
   }
   return program;
 }

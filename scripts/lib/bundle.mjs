@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
+import { writeLicences } from './licences.mjs';
 import { droppableNamespaces } from './namespaces.mjs';
 import { checkOneGlueServes, labelledBinary, packagedModule } from './packaged.mjs';
 import { binariesOf, ENTRIES, EXTENSIONS, inRoot, manifest } from './project.mjs';
-import { noticeOf } from './toolchain.mjs';
 
 const source = (path) => inRoot('js', `${path}.ts`);
 
@@ -51,18 +51,6 @@ function writeNodeModules(metafile) {
     const text = `import entry from './${name}.cjs';\nexport const { ${exports.join(', ')} } = entry;\n`;
     writeFileSync(inRoot('dist/node', `${name}.mjs`), text);
   }
-}
-
-/** The web entries and the extensions' binaries hold other people's code; its licences go with it. */
-function writeLicences() {
-  const texts = Object.keys(manifest.dependencies).map((name) => {
-    const read = (file) => readFileSync(inRoot('node_modules', name, file), 'utf8');
-    // One package brings no text of its licence, only the name.
-    const hasText = existsSync(inRoot('node_modules', name, 'LICENSE'));
-    return `${name}\n\n${hasText ? read('LICENSE') : JSON.parse(read('package.json')).license}`;
-  });
-  const libraries = new Set(Object.values(EXTENSIONS).flatMap(({ libraries }) => libraries));
-  writeFileSync(inRoot('dist/web/LICENSES.txt'), [...texts, ...[...libraries].map(noticeOf)].join('\n\n'));
 }
 
 /** Writes dist/web, dist/node and dist/wasm for these compiled builds and extensions. */

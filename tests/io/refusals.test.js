@@ -50,7 +50,7 @@ const REFUSALS = [
   ['an old PyTorch checkpoint', fixtureBytes('legacy.pt'), /pickle.*convert it to safetensors/],
   ['gzip', concat('\x1f\x8b\x08'), /gzip/],
   ['HDF5', concat('\x89HDF\r\n'), /HDF5/],
-  ['ONNX', concat('\x08\x07\x12\x07pytorch'), /ONNX/],
+  ['ONNX', concat('\x08\x07\x12\x07pytorch'), /ONNX.*fourlane\/onnx/],
   ['other JSON', concat('{"error": "no"}'), /JSON file.*no weight_map/],
   ['text', concat('Entry not found'), /no safetensors, npy, npz or GGUF file: it starts "Entry not found"/],
 

@@ -1,10 +1,18 @@
-const { copyFileSync, readdirSync } = require('node:fs');
+const { copyFileSync, readdirSync, readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { COMPUTED, SOLVED } = require('../browser/pages');
 const { packedApp, root } = require('../support/packed');
 
 const app = packedApp();
-const ENTRIES = ['fourlane', 'fourlane/io', 'fourlane/nn', 'fourlane/models', 'fourlane/linalg', 'fourlane/fft'];
+const ENTRIES = [
+  'fourlane',
+  'fourlane/io',
+  'fourlane/nn',
+  'fourlane/models',
+  'fourlane/onnx',
+  'fourlane/linalg',
+  'fourlane/fft',
+];
 
 beforeAll(() => copyFileSync(join(root, 'tests/browser/app/compute.mjs'), app.path('compute.mjs')));
 
@@ -98,7 +106,9 @@ test.each([
   ["Node's", ENTRIES],
   [
     "the browser's",
-    ['index', 'io', 'nn', 'models', 'linalg', 'fft'].map((name) => `./node_modules/fourlane/dist/web/${name}.js`),
+    ['index', 'io', 'nn', 'models', 'onnx', 'linalg', 'fft'].map(
+      (name) => `./node_modules/fourlane/dist/web/${name}.js`,
+    ),
   ],
 ])('importing %s entries while rendering on a server does nothing', async (_, entries) => {
   const result = await resultOf(
@@ -125,4 +135,11 @@ test("in a user's Jest suite, with no flag and no settings", async () => {
   });
   const report = await app.node(join(root, 'node_modules/jest/bin/jest.js'), '--json');
   expect(JSON.parse(report)).toMatchObject({ numPassedTests: 1, numFailedTests: 0 });
+});
+
+test('the notices of a bundled package that brings no licence file are whole', () => {
+  const text = readFileSync(app.path('node_modules/fourlane/dist/web/LICENSES.txt'), 'utf8');
+  const [notice] = text.slice(text.indexOf('@bufbuild/protobuf')).split('@huggingface/');
+  const parts = ['Buf Technologies', 'Google Inc.', 'Redistributions in binary form', 'END OF TERMS AND CONDITIONS'];
+  expect(parts.filter((part) => !notice.includes(part))).toEqual([]);
 });

@@ -13,6 +13,7 @@ const PROGRAM = `
   import { load } from 'fourlane/io';
   import { Bert, type Progress } from 'fourlane/models';
   import { Linear, optim } from 'fourlane/nn';
+  import { OnnxModel } from 'fourlane/onnx';
 
   export async function main(options: ReadyOptions): Promise<unknown> {
     await ready(options);
@@ -27,6 +28,10 @@ const PROGRAM = `
     const loaded: Tensor = (await load('./weights.safetensors')).tensors['weight'];
     const onProgress = ({ file, loaded }: Progress): string => file + loaded.toFixed();
     const embedded: Tensor = (await Bert.load('./model', { onProgress })).embed(['text']);
+    using model = await OnnxModel.load('./model.onnx', { onProgress, externalData: { data: new Uint8Array() } });
+    const { logits } = model.run({ x });
+    const { parts } = model.run<{ parts: Tensor[] }>({ list: [x, logits.relu()], none: null }, { outputs: ['parts'] });
+    parts[0].relu();
     // @ts-expect-error
     F.linear(x, x, null, { activation: 'unknown' });
     // @ts-expect-error
@@ -93,7 +98,7 @@ test('that holds for every option of every entry', async () => {
 });
 
 test('an editor finds a comment on every export, and on every function of F and its method', () => {
-  const files = ['index', 'io/index', 'nn/index', 'models/index'].map((path) =>
+  const files = ['index', 'io/index', 'nn/index', 'models/index', 'onnx/index'].map((path) =>
     app.path(`node_modules/fourlane/dist/types/${path}.d.ts`),
   );
   const program = ts.createProgram(files, { module: ts.ModuleKind.NodeNext, types: [] });

@@ -10,6 +10,8 @@ import { isString, show, tagOf } from '../../support/values.js';
 import { Config, parseJson } from '../config.js';
 import type { ModelOptions, ModelSource } from '../options.js';
 
+const ONNX_ADVICE = "an .onnx file runs with OnnxModel.load of 'fourlane/onnx'";
+
 const isPath = (source: string) => /^([./\\]|[a-z]:[\\/])/i.test(source);
 
 /** The files of one model, wherever they are: in a folder, on a server or on the hub. */
@@ -50,7 +52,10 @@ export class Repository {
 
   /** A file that is not there gives a config with no keys, unless it is required. */
   async config(file: string, { required = false } = {}): Promise<Config> {
-    if (this.singleFile) throw new ArgumentError(`${this.op}: source must be a model's folder, not the file ${this}`);
+    if (this.singleFile) {
+      const advice = /\.onnx$/i.test(this.singleFile) ? `; ${ONNX_ADVICE}` : '';
+      throw new ArgumentError(`${this.op}: source must be a model's folder, not the file ${this}${advice}`);
+    }
     const values = await this.json(file);
     if (values === undefined && required) throw this.lacks(file);
     return new Config(`${this.op}: ${file}`, values ?? {});
@@ -80,7 +85,10 @@ export class Repository {
   }
 
   lacks(file: string, advice = this.onHub ? "check the id; a path must be absolute or start with '.'" : ''): IOError {
-    return new IOError(`${this.op}: ${this} has no ${file}${advice && `; ${advice}`}`, { cause: 'not found' });
+    // The address of an .onnx file is taken for a folder, and a repository without safetensors often has such files.
+    const hints = [advice, /onnx/i.test(String(this)) || file === 'model.safetensors' ? ONNX_ADVICE : ''];
+    const message = [`${this.op}: ${this} has no ${file}`, ...hints.filter(Boolean)].join('; ');
+    return new IOError(message, { cause: 'not found' });
   }
 
   /** Once the model has loaded, remembers which files it has and lacks, so that it loads again with no network. */

@@ -1,7 +1,7 @@
 // A graph as a list of steps over numbered slots. A value is deleted at its last use.
 import { FormatError, scope, Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
-import { capturesOf, type Graph, isGraph, type Node } from '../graph.js';
+import { capturesOf, type Graph, isGraph, isStored, type Node } from '../graph.js';
 import type { Body, Operator } from '../operators/operator.js';
 import { operatorFor } from '../operators/table.js';
 import type { Draft, Pass, PassOptions } from '../passes/draft.js';
@@ -80,7 +80,7 @@ export class Program {
         program.compile(value, options);
         return { name, program, captures: program.captures.map(find) };
       });
-      const attributes = attributesFor(node, operator);
+      const attributes = attributesFor(withOwnBytes(node), operator);
       for (const { name } of bodies) attributes[name] = undefined;
       return {
         // Without its attributes, which may hold on to the file's bytes.
@@ -174,6 +174,15 @@ export class Program {
     this.#plans.set(key, plan.reverse());
     return plan;
   }
+}
+
+/** The tensors among a node's attributes are views that would keep the whole file alive. */
+function withOwnBytes(node: Node): Node {
+  const attributes = new Map(node.attributes);
+  for (const [name, value] of attributes) {
+    if (isStored(value)) attributes.set(name, { ...value, bytes: value.bytes.slice() });
+  }
+  return { ...node, attributes };
 }
 
 function anotherHandle(value: Value): Value {
