@@ -47,7 +47,7 @@ function faultOf({ ngram_counts: starts, ngram_indexes, pool_int64s: pool, weigh
   const sizes = starts.map((start, level) => ((starts[level + 1] ?? pool.length) - start) / (level + 1));
   const fits = [...starts, ...sizes, ...ngram_indexes].every((each) => Number.isInteger(each) && each >= 0);
   if (!fits || sizes.reduce((a, b) => a + b, 0) !== ngram_indexes.length) return 'with counts that do not fit its pool';
-  if (weights && ngram_indexes.some((column) => column >= weights.length)) return 'with too few weights';
+  if (weights && weights.length !== ngram_indexes.length) return 'without one weight for each n-gram';
   return !pool.every(Number.isSafeInteger) && 'with tokens beyond 2^53';
 }
 
@@ -73,7 +73,10 @@ export const NGRAMS: Operators = {
         }
       });
       const counted = mode === 'IDF' ? counts.minimum(1) : counts;
-      return mode === 'TF' || !weights ? counted : counted.mul(Tensor.from(weights.slice(0, width)));
+      if (mode === 'TF' || !weights) return counted;
+      const byColumn = new Float32Array(width);
+      ngram_indexes.forEach((column, place) => (byColumn[column] = weights[place]));
+      return counted.mul(Tensor.from(byColumn));
     },
   }),
 };
