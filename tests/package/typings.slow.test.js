@@ -1,4 +1,4 @@
-const { readFileSync, readdirSync } = require('node:fs');
+const { cpSync, readFileSync, readdirSync } = require('node:fs');
 const { join } = require('node:path');
 const ts = require('typescript');
 const { importModule } = require('../support');
@@ -48,6 +48,25 @@ test.each([
   const strict = { strict: true, noEmit: true, target: 'es2022', types: [], typeRoots, skipDefaultLibCheck: true };
   app.write(Object.fromEntries(files.map((file) => [file, PROGRAM])));
   app.write({ 'tsconfig.json': JSON.stringify({ compilerOptions: { ...strict, ...options }, files }) });
+  expect(await app.node(tool('tsc'))).toBe('');
+});
+
+test('fourlane/ort has the types of onnxruntime-common, by name and as its default', async () => {
+  const program = `
+    import ort, { InferenceSession, Tensor } from 'fourlane/ort';
+
+    export async function main(): Promise<Tensor> {
+      const session: InferenceSession = await ort.InferenceSession.create('./model.onnx');
+      // @ts-expect-error
+      new Tensor('unknown', []);
+      return (await session.run({ x: new Tensor('float32', [1], [1]) })).y;
+    }`;
+  const peer = 'node_modules/onnxruntime-common';
+  cpSync(join(root, peer), app.path(peer), { recursive: true });
+  const files = ['ort.mts', 'ort.cts'];
+  const compilerOptions = { strict: true, noEmit: true, module: 'nodenext', types: [] };
+  app.write(Object.fromEntries(files.map((file) => [file, program])));
+  app.write({ 'tsconfig.json': JSON.stringify({ compilerOptions, files }) });
   expect(await app.node(tool('tsc'))).toBe('');
 });
 
