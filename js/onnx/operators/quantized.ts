@@ -1,8 +1,10 @@
 // Operators on 8-bit and 4-bit integers that stand for real numbers.
 import { type DType, DTypeError, F, fuse, ShapeError, Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
-import { choice, dtype, int, numbers, operator, type Attributes, type Operators, unused } from './operator.js';
+import { CONV_ATTRIBUTES, type ConvAttributes } from './convolutions.js';
+import { dtype, int, operator, type Operators, unused } from './operator.js';
 import { countOf, wrapAxis } from './shapes.js';
+import { gatherWindows, planWindows } from './windows.js';
 
 const RANGES: Partial<Record<DType, [least: number, most: number]>> = {
   uint8: [0, 255],
@@ -55,42 +57,17 @@ export function quantizeDynamically(x: Tensor): { bytes: Tensor; scale: number; 
   return { bytes: toUnsignedSteps(x, scale, zero).to('uint8'), scale, zero };
 }
 
-const WINDOW = {
-  auto_pad: choice('NOTSET', 'VALID', 'SAME_UPPER', 'SAME_LOWER'),
-  dilations: numbers(),
-  group: int(1),
-  kernel_shape: numbers(),
-  pads: numbers(),
-  strides: numbers(),
-};
-
-function windowsOf(x: Tensor, weight: Tensor, { auto_pad, dilations, pads, strides }: Attributes<typeof WINDOW>) {
-  return weight.shape.slice(2).map((taps, axis, { length: rank }) => {
-    const [stride, dilation, size] = [strides?.[axis] ?? 1, dilations?.[axis] ?? 1, x.shape[axis + 2]];
-    const span = (taps - 1) * dilation + 1;
-    const total = Math.max((Math.ceil(size / stride) - 1) * stride + span - size, 0);
-    const halves = [Math.floor(total / 2), Math.ceil(total / 2)];
-    const given = [pads?.[axis] ?? 0, pads?.[axis + rank] ?? 0];
-    const margins = { NOTSET: given, VALID: [0, 0], SAME_UPPER: halves, SAME_LOWER: [halves[1], halves[0]] }[auto_pad];
-    return { stride, dilation, span, margins };
-  });
-}
-
 /** One exact product: the filters times a matrix with a row for each channel and tap, which is copied in long runs. */
 function convolveBytes(
   [x, weight, xZero = 0, weightZero]: [Tensor, Tensor, number | undefined, Tensor | undefined],
-  attributes: Attributes<typeof WINDOW>,
+  attributes: ConvAttributes,
 ): Tensor {
   const [{ group }, [batch, channels], [filters]] = [attributes, x.shape, weight.shape];
   if (x.ndim < 3 || x.ndim !== weight.ndim || channels !== weight.shape[1] * group || filters % group !== 0) {
     throw new ShapeError(`filters of ${show(weight.shape)} in ${group} groups do not fit ${show(x.shape)}`);
   }
-  const windows = windowsOf(x, weight, attributes);
-  const amounts = [...windows].reverse().flatMap(({ margins }) => margins);
-  let patches = amounts.some(Boolean) ? x.pad(amounts, { value: xZero }) : x;
-  windows.forEach(({ span, stride, dilation }, axis) => {
-    patches = patches.unfold(axis + 2, span, stride).index('...', `::${dilation}`);
-  });
+  const windows = planWindows(x.shape.slice(2), weight.shape.slice(2), attributes);
+  const patches = gatherWindows(x, windows, xZero);
   const sizes = patches.shape.slice(2, x.ndim);
   const places = windows.map((_, axis) => axis + 2);
   const depth = countOf(weight.shape.slice(1));
@@ -107,7 +84,7 @@ export const multiplyBytes = (a: Tensor, b: Tensor, aZero?: Tensor, bZero?: Tens
   F.matmulInteger(a, b, { aZeroPoint: aZero && scalarIfSingle(aZero), bZeroPoint: bZero && scalarIfSingle(bZero) });
 
 /** A vector of scales for the left operand has one for each row. */
-export const byRow = (scale: Tensor): Tensor =>
+const byRow = (scale: Tensor): Tensor =>
   scale.ndim === 1 && scale.size > 1 ? scale.unsqueeze(1) : scalarIfSingle(scale);
 
 const requantize = (sums: Tensor, factor: Tensor, scale: Tensor, zero: Tensor) =>
@@ -163,7 +140,7 @@ export const QUANTIZED: Operators = {
   ConvInteger: operator({
     since: 10,
     inputs: ['tensor', 'tensor', 'number?', 'tensor?'],
-    attributes: WINDOW,
+    attributes: CONV_ATTRIBUTES,
     run: ([x, weight, xZero, weightZero], attributes) => convolveBytes([x, weight, xZero, weightZero], attributes),
   }),
   QLinearMatMul: operator({
@@ -177,7 +154,7 @@ export const QUANTIZED: Operators = {
   QLinearConv: operator({
     since: 10,
     inputs: ['tensor', 'number', 'number', 'tensor', 'tensor', 'tensor', 'tensor', 'tensor', 'tensor?'],
-    attributes: WINDOW,
+    attributes: CONV_ATTRIBUTES,
     run([x, xScale, xZero, weight, weightScale, weightZero, scale, zero, bias], attributes) {
       const sums = convolveBytes([x, weight, xZero, weightZero], attributes);
       const fit = (parameter: Tensor) => spread(parameter, sums.shape, 1);

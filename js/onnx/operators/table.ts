@@ -1,6 +1,7 @@
 // Every operator, by domain and name.
 import type { Node } from '../graph.js';
 import { ACTIVATIONS } from './activations.js';
+import { SimplifiedLayerNormalization } from './contrib/norms.js';
 import { CONTRIB } from './contrib/table.js';
 import { CONTROL } from './control.js';
 import { CONVOLUTIONS } from './convolutions.js';
@@ -15,6 +16,7 @@ import { NORMS } from './norms.js';
 import type { Operator, Operators } from './operator.js';
 import { POOLING } from './pooling.js';
 import { PRODUCTS } from './products.js';
+import { QUANTIZED_FUSED } from './quantized-fused.js';
 import { QUANTIZED } from './quantized.js';
 import { RECURRENT } from './recurrent.js';
 import { REDUCTIONS } from './reductions.js';
@@ -40,6 +42,7 @@ const STANDARD: Operators = {
   ...CONVOLUTIONS,
   ...POOLING,
   ...NORMS,
+  SimplifiedLayerNormalization,
   ...ATTENTION,
   ...RECURRENT,
   ...RESAMPLING,
@@ -56,7 +59,7 @@ const STANDARD: Operators = {
 const DOMAINS = new Map([
   ['', { operators: STANDARD, newest: 26 }],
   ['com.microsoft', { operators: CONTRIB, newest: 1 }],
-  [OWN_DOMAIN, { operators: FUSED, newest: 1 }],
+  [OWN_DOMAIN, { operators: { ...FUSED, ...QUANTIZED_FUSED }, newest: 1 }],
 ]);
 
 export function operatorFor({ domain, op, opset }: Node): Operator | undefined {

@@ -9,6 +9,8 @@ import { foldConstants } from './fold-constants.js';
 import { skipIdentities } from './identities.js';
 import { fuseLinear } from './linear.js';
 import { fuseNorms } from './norms.js';
+import { layOutBlocks } from './quantized-blocks.js';
+import { joinScaledSums } from './quantized-sums.js';
 
 export const PASSES: Record<string, Pass> = {
   foldConstants,
@@ -19,5 +21,7 @@ export const PASSES: Record<string, Pass> = {
   fuseLinear,
   foldBatchNorms,
   fuseConvolutions,
+  layOutBlocks,
+  joinScaledSums,
   fuseChains,
 };
