@@ -30,3 +30,27 @@ test.each([
   });
   loaded.delete();
 });
+
+test('q8_0 holds a large table quantized, and an index may count from its end', async () => {
+  const values = Float32Array.from({ length: 4096 * 32 }, (_, at) => (at % 32 === 0 ? 127 : Math.floor(at / 32) % 100));
+  const bytes = model({
+    nodes: [node('Gather', ['w', 'x'], ['y'])],
+    inputs: [declare('x', 'int64')],
+    outputs: [declare('y')],
+    constants: [tensor('w', 'float32', [4096, 32], values)],
+  });
+  const before = memory().bytes;
+  const loaded = await OnnxModel.load(bytes, { weights: 'q8_0' });
+  expect(memory().bytes - before).toBeLessThan(values.byteLength / 3);
+  scope(() => {
+    const rowsAt = (indices) => loaded.run({ x: Tensor.from(indices, { dtype: 'int64' }) }).y;
+    expect(
+      rowsAt([[3, -1]])
+        .index('...', 1)
+        .toArray(),
+    ).toEqual([[3, 95]]);
+    expect(rowsAt(7).shape).toEqual([32]);
+    for (const index of [4096, -4097]) expect(() => rowsAt([index])).toThrow(/range/);
+  });
+  loaded.delete();
+});

@@ -31,7 +31,7 @@ test("MiniLM gives onnxruntime's answer, with all its layers fused", () =>
 test('MiniLM in q8_0 is smaller, and keeps a cosine of 0.999', () =>
   withMiniLM(float, { weights: 'q8_0' }, (actual, expected) => {
     expect(leastCosine(actual, expected)).toBeGreaterThan(0.999);
-    expect(memory().bytes).toBeLessThan(62e6);
+    expect(memory().bytes).toBeLessThan(30e6);
   }));
 
 // A last bit can move an activation to the next of its 256 steps, so no two engines agree more closely.

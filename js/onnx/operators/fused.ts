@@ -1,5 +1,5 @@
 // The operators that passes make. One with `replay` runs the nodes that it stands for if its inputs do not suit it.
-import { type Activation, F, type Tensor, type Weight } from '../../index.js';
+import { type Activation, F, Tensor, type Weight } from '../../index.js';
 import { asNumbers, asTensor, Host, type Value } from '../values.js';
 import { CONV_ATTRIBUTES, convolve } from './convolutions.js';
 import { flag, int, numbers, operator, type Operators, real, required, type Setting, unused } from './operator.js';
@@ -86,6 +86,11 @@ export const FUSED: Operators = {
     attributes: { activation },
     run: ([x, weight, bias, residual], { activation }) => linear(x, weight, bias, residual, activation),
   }),
+  Embedding: operator({
+    since: 1,
+    inputs: ['weight', 'tensor'],
+    run: ([table, indices]) => F.embedding(F.where(indices.lt(0), indices.add(table.shape[0]), indices), table),
+  }),
   Convolution: operator({
     since: 1,
     inputs: ['tensor', 'tensor', 'tensor?', 'tensor?'],
@@ -101,18 +106,20 @@ export const FUSED: Operators = {
   }),
   Attention: operator({
     since: 1,
-    inputs: ['tensor', 'tensor', 'tensor', 'tensor?'],
+    inputs: ['tensor', 'tensor', 'tensor', 'tensor?', 'tensor?'],
     rest: 'shaped',
-    attributes: { axis: required(int()), powers: numbers([]), isGuarded: flag(false), replay },
-    run(inputs, { axis, powers, isGuarded, replay }) {
-      const [query, keys, value, mask, ...factors] = inputs;
+    attributes: { axis: required(int()), powers: numbers([]), addends: numbers([]), isGuarded: flag(false), replay },
+    run(inputs, { axis, powers, addends, isGuarded, replay }) {
+      const [query, keys, value, added, condition, ...factors] = inputs;
+      const chosen = condition && F.where(condition, Tensor.scalar(addends[0], query.dtype), addends[1]);
+      const mask = chosen && added ? chosen.add(added) : (chosen ?? added);
       const scale = scaleOf(factors, powers);
       const suits = Number.isFinite(scale) && isLastAxis(axis, query) && suitsAttention(query, keys, value, mask);
       // A row that is all hidden gives NaN in a plain Softmax, and zeros in the kernel.
       if (!suits || (!isGuarded && mask && hidesWholeRow(mask))) return replay(inputs);
       const result = F.scaledDotProductAttention(query, keys.mT, value, { mask, scale });
-      // The guard turns any other NaN to zero as well.
-      return isGuarded && Number.isNaN(result.sum().item()) ? replay(inputs) : result;
+      // The guard turns any other NaN to zero as well, and a condition drops one among the scores that it hides.
+      return (isGuarded || condition) && Number.isNaN(result.sum().item()) ? replay(inputs) : result;
     },
   }),
   Elementwise: operator({

@@ -1,16 +1,28 @@
 // softmax(query @ keyᵀ * scale + mask) @ value. The transposes around it are views, so the heads are read in place.
 import type { Pass } from './draft.js';
-import { either, exactly, maybe, named, op, type Pattern, rewrite, such } from './patterns.js';
+import { anything, either, exactly, maybe, named, op, type Pattern, rewrite, such } from './patterns.js';
 import { withReplay } from './replay.js';
 
 /** An exporter that does not know the size of a head computes the scale from a shape, and ends with a root. */
 const factor = such((name, lookup) => lookup.numbers(name)?.length === 1 || lookup.producer(name)?.op === 'Sqrt');
 
-const scaled = (key: string, input: Pattern) =>
-  either(op('Mul', input, named(`${key}Factor`, factor)), op('Div', input, named(`${key}Divisor`, factor)), input);
+const scaled = (key: string, input: Pattern, divisor = factor) =>
+  either(op('Mul', input, named(`${key}Factor`, factor)), op('Div', input, named(`${key}Divisor`, divisor)), input);
 
-const scores = scaled('scores', op('MatMul', scaled('query', named('query')), scaled('key', named('key'))));
-const masked = maybe((input) => op('Add', input, named('mask')), scores);
+const product = op('MatMul', scaled('query', named('query')), scaled('key', named('key')));
+const scores = scaled('scores', product, anything);
+
+/** So low that a score added to it is lost, which makes a choice between the two the same as a mask. */
+const lowest = named(
+  'fill',
+  such((name, lookup) => lookup.scalar(name)! < -1e30),
+);
+const chosen = either(
+  op('Where', named('shown'), scores, lowest),
+  op('Where', named('hidden'), lowest, scores),
+  scores,
+);
+const masked = maybe((input) => op('Add', input, named('mask')), chosen);
 const weights = named('weights', op('Softmax', masked));
 const guarded = named('guarded', op('Where', op('IsNaN', weights), exactly(0), weights));
 const ATTENTION = op('MatMul', either(guarded, weights), named('value'));
@@ -25,8 +37,21 @@ export const fuseAttention: Pass = (draft) =>
         { name: values[`${key}Divisor`], power: -1 },
       ])
       .filter(({ name }) => name);
-    const inputs = [values.query, values.key, values.value, values.mask, ...scales.map(({ name }) => name)];
+    const inputs = [
+      values.query,
+      values.key,
+      values.value,
+      values.mask,
+      values.shown ?? values.hidden,
+      ...scales.map(({ name }) => name),
+    ];
     if (axis < -1) return undefined;
-    const attributes = { axis, powers: scales.map(({ power }) => power), isGuarded: values.guarded ? 1 : 0 };
+    const fill = lookup.scalar(values.fill) ?? 0;
+    const attributes = {
+      axis,
+      powers: scales.map(({ power }) => power),
+      addends: values.hidden ? [fill, 0] : [0, fill],
+      isGuarded: values.guarded ? 1 : 0,
+    };
     return withReplay(draft, nodes, { op: 'Attention', inputs, attributes });
   });

@@ -19,12 +19,27 @@ const LINKS = new Map(Object.entries({
   Exp: F.exp, Log: F.log, Sin: F.sin, Cos: F.cos, Erf: F.erf, Floor: F.floor, Ceil: F.ceil,
 }) as [string, Link][]);
 
+const settingOf = ({ attributes }: Node, name: string, fallback: number) =>
+  (attributes.get(name) as number | undefined) ?? fallback;
+
+function clipFor(node: Node, lookup: Lookup): Link | undefined {
+  const [least, most] = [1, 2].map((place) => lookup.scalar(node.inputs[place]) ?? NaN);
+  return least <= most ? (x) => F.clamp(x, least, most) : undefined;
+}
+
 function linkFor(node: Node, lookup: Lookup): Link | undefined {
   const title = titleOf(node);
   const activation = activationOf(node);
   if (activation) return (x) => activate(x, activation);
   if (title === 'Pow' && lookup.scalar(node.inputs[1]) === 2) return (x) => F.square(x);
-  if (title === 'LeakyRelu') return (x) => F.leakyRelu(x, (node.attributes.get('alpha') as number | undefined) ?? 0.01);
+  if (title === 'LeakyRelu') return (x) => F.leakyRelu(x, settingOf(node, 'alpha', 0.01));
+  if (title === 'HardSigmoid')
+    return (x) =>
+      x
+        .mul(settingOf(node, 'alpha', 0.2))
+        .add(settingOf(node, 'beta', 0.5))
+        .clamp(0, 1);
+  if (title === 'Clip') return clipFor(node, lookup);
   // Before opset 7, an attribute said how to broadcast.
   return node.attributes.size === 0 ? LINKS.get(title) : undefined;
 }

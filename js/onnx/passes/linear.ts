@@ -22,7 +22,7 @@ const LINEAR = withEpilogue(
 );
 
 /** Undefined for a matrix that the format cannot hold. */
-function quantized(matrix: Tensor): QuantizedTensor | undefined {
+export function quantized(matrix: Tensor): QuantizedTensor | undefined {
   if (matrix.dtype !== 'float32' || matrix.size === 0 || matrix.shape[1] % BLOCK !== 0) return undefined;
   try {
     return QuantizedTensor.fromDense(matrix, 'q8_0');
@@ -36,11 +36,14 @@ function quantized(matrix: Tensor): QuantizedTensor | undefined {
 function weightMaker(draft: Draft): (name: string, isTransposed: boolean) => string {
   const { constants, options } = draft;
   const reads = countReads(draft);
+  const products = draft.nodes.filter((node) => titleOf(node) === 'MatMul' || isPlainGemm(node));
+  const otherReads = new Map(reads);
+  for (const { inputs } of products) otherReads.set(inputs[1], otherReads.get(inputs[1])! - 1);
   const made = new Map<string, string>();
   const make = (name: string, isTransposed: boolean) => {
     const matrix = isTransposed ? constants.tensor(name)!.detach() : constants.tensor(name)!.transpose(0, 1);
     // A matrix that has other readers is not copied.
-    const dense = () => (constants.owns(name) && reads.get(name) === 1 ? matrix.contiguous() : matrix);
+    const dense = () => (constants.owns(name) && otherReads.get(name) === 0 ? matrix.contiguous() : matrix);
     return constants.add((options.weights && quantized(matrix)) ?? dense());
   };
   return (name, isTransposed) => {

@@ -43,7 +43,7 @@ export class Lookup {
 /** All the ways in which the value `name` fits, the best first. Each extends `match`. */
 export type Pattern = (name: string, match: Match, lookup: Lookup) => Match[];
 
-const anything: Pattern = (name, match) => [{ ...match, leaves: [...match.leaves, name] }];
+export const anything: Pattern = (name, match) => [{ ...match, leaves: [...match.leaves, name] }];
 
 /** Gives a key to what fits `pattern`. A key that is used twice stands for one value. */
 export const named =

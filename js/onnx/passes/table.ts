@@ -5,6 +5,7 @@ import { foldBatchNorms } from './batch-norm.js';
 import { fuseChains } from './chains.js';
 import { fuseConvolutions } from './convolutions.js';
 import type { Pass } from './draft.js';
+import { quantizeEmbeddings } from './embeddings.js';
 import { foldConstants } from './fold-constants.js';
 import { skipIdentities } from './identities.js';
 import { fuseLinear } from './linear.js';
@@ -18,6 +19,7 @@ export const PASSES: Record<string, Pass> = {
   fuseNorms,
   fuseActivations,
   fuseAttention,
+  quantizeEmbeddings,
   fuseLinear,
   foldBatchNorms,
   fuseConvolutions,
