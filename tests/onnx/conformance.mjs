@@ -14,7 +14,12 @@ const VERSION = '1.21.0';
 const DATA = 'onnx/backend/test/data';
 const SUITES = ['node', 'simple', 'pytorch-converted', 'pytorch-operator'];
 const COUNTED_TYPES = 'float16 float32 float64 int8 uint8 int16 int32 int64 bool'.split(' ');
-const RANDOM = /bernoulli|training_dropout(?!_zero_ratio)|random/;
+const RANDOM = /bernoulli|training_dropout/;
+/**
+ * These expect an int8 to wrap around, where the specification and onnxruntime saturate. They never count as right, and
+ * may differ only where the result is at an end of its range.
+ */
+const DISPUTED = /qlinearmatmul_\dD_int8/;
 const LEAST_SHARE = 0.96;
 
 /** A Python that has pip: the system's, or else one from conda. */
@@ -37,7 +42,13 @@ async function importFormat() {
   const stdin = { contents, resolveDir: inRoot() };
   const core = { path: import.meta.resolve('fourlane'), external: true };
   const setup = (bundler) => bundler.onResolve({ filter: /\.\.\/index\.js$/ }, () => core);
-  const { outputFiles } = await build({ stdin, plugins: [{ name: 'share-core', setup }], bundle: true, format: 'esm', write: false });
+  const { outputFiles } = await build({
+    stdin,
+    plugins: [{ name: 'share-core', setup }],
+    bundle: true,
+    format: 'esm',
+    write: false,
+  });
   return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 }
 
@@ -64,11 +75,11 @@ function valueOf(message, { isOptional, isSequence }) {
   return Tensor.fromByteArray(bytes, { dtype: type, shape });
 }
 
-function difference(actual, expected) {
+function difference(actual, expected, excused) {
   if (expected === null) return actual !== null && 'should be empty';
   if (Array.isArray(expected)) {
     if (actual.length !== expected.length) return `has ${actual.length} tensors, not ${expected.length}`;
-    return expected.map((tensor, place) => difference(actual[place], tensor)).find(Boolean);
+    return expected.map((tensor, place) => difference(actual[place], tensor, excused)).find(Boolean);
   }
   const [got, wanted] = [actual, expected].map(({ dtype, shape }) => `${dtype}[${shape}]`);
   if (got !== wanted) return `is ${got}, not ${wanted}`;
@@ -76,7 +87,7 @@ function difference(actual, expected) {
   const slack = (truth) => (expected.dtype.includes('float') ? 2e-4 + 1e-3 * Math.abs(truth) : 0);
   const isRight = (truth, at) =>
     Object.is(values[at], truth) || (Number.isFinite(truth) && Math.abs(values[at] - truth) <= slack(truth));
-  const at = truths.findIndex((truth, place) => !isRight(truth, place));
+  const at = truths.findIndex((truth, place) => !isRight(truth, place) && !excused.includes(values[place]));
   return at >= 0 && `has ${values[at]} at ${at}, not ${truths[at]}`;
 }
 
@@ -84,7 +95,11 @@ function checkSet(model, set, { inputs, outputs }) {
   const read = (file, declared) => valueOf(new Message(readFileSync(join(set, file))), declared);
   const results = model.run(Object.fromEntries(inputs.map((each, at) => [each.name, read(`input_${at}.pb`, each)])));
   for (const [at, output] of outputs.entries()) {
-    const problem = difference(results[output.name], read(`output_${at}.pb`, output));
+    const problem = difference(
+      results[output.name],
+      read(`output_${at}.pb`, output),
+      DISPUTED.test(set) ? [-128, 127] : [],
+    );
     if (problem) return `${output.name} ${problem}`;
   }
 }
@@ -95,7 +110,7 @@ async function outcomeOf(folder, bytes, described) {
     model = await OnnxModel.load(bytes);
     const sets = readdirSync(folder).filter((name) => name.startsWith('test_data_set'));
     const problem = sets.map((set) => scope(() => checkSet(model, join(folder, set), described))).find(Boolean);
-    return problem ? ['wrong', problem] : ['right'];
+    return problem ? ['wrong', problem] : [DISPUTED.test(folder) ? 'disputed' : 'right'];
   } catch (error) {
     return [!model && error instanceof FormatError ? 'refused' : 'wrong', error.message];
   } finally {
@@ -111,7 +126,7 @@ await main(async (args) => {
   });
   const data = join(await cached(`onnx-${VERSION}`, DATA, install), DATA);
   await ready({ threads: 1 });
-  const counts = { right: 0, refused: 0, wrong: 0 };
+  const counts = { right: 0, refused: 0, disputed: 0, wrong: 0 };
   let faults = 0;
   for (const name of SUITES.flatMap((suite) => readdirSync(join(data, suite)).map((each) => `${suite}/${each}`))) {
     const file = join(data, name, 'model.onnx');
@@ -126,9 +141,9 @@ await main(async (args) => {
     const isShown = outcome === 'wrong' || (outcome === 'refused' && values.refusals && described.counts);
     if (isShown) console.log(`${outcome}: ${name}: ${detail}`);
   }
-  const total = counts.right + counts.refused + counts.wrong;
+  const total = counts.right + counts.refused + counts.disputed + counts.wrong;
   console.log(
-    `Of ${total} tests that count, ${counts.right} are right, ${counts.refused} refused, ${counts.wrong} wrong.`,
+    `Of ${total} tests that count, ${counts.right} are right, ${counts.refused} refused, ${counts.disputed} disputed, ${counts.wrong} wrong.`,
   );
   if (faults > 0) throw new Error(`${faults} tests are wrong, counted or not.`);
   if (counts.right < LEAST_SHARE * total) throw new Error(`Fewer than ${100 * LEAST_SHARE}% are right.`);
