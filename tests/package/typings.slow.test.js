@@ -140,15 +140,16 @@ test('an editor finds a comment on every export, and on every function of F and 
   expect(undocumented.map(({ name }) => name)).toEqual([]);
 });
 
-test("the typings name nothing internal, and no other package's types", () => {
+test("the typings name nothing internal, and no other package's types but fourlane/ort's peer", () => {
   const folder = app.path('node_modules/fourlane/dist/types');
   const files = readdirSync(folder, { recursive: true }).filter((name) => /\.d\.m?ts$/.test(name));
   expect(files).toContain('index.d.mts');
-  expect(
-    files.filter((name) =>
-      /@internal|from ['"][^.]/.test(readFileSync(join(folder, name), 'utf8').replace(/^\s*\*.*import .*$/gm, '')),
-    ),
-  ).toEqual([]);
+  const strangersIn = (name) =>
+    readFileSync(join(folder, name), 'utf8')
+      .replace(/^\s*\*.*import .*$/gm, '')
+      .match(/@internal|from ['"][^.].*/g) ?? [];
+  const isPeerOfOrt = (name, found) => name.startsWith('ort') && found === "from 'onnxruntime-common';";
+  expect(files.filter((name) => strangersIn(name).some((found) => !isPeerOfOrt(name, found)))).toEqual([]);
 });
 
 describe('the archive', () => {
