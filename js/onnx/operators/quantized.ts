@@ -48,13 +48,22 @@ function quantize(x: Tensor, scale: Tensor | number, zero: Tensor | undefined, t
   return steps.to(type);
 }
 
+const rangeOf = (x: Tensor) => (x.size === 0 ? [0, 0] : [Math.min(x.amin().item(), 0), Math.max(x.amax().item(), 0)]);
+
 /** The bytes of float32 `x` on a grid that holds 0 and both its ends. Each step rounds as in onnxruntime. */
 export function quantizeDynamically(x: Tensor): { bytes: Tensor; scale: number; zero: number } {
-  const [least, most] = x.size === 0 ? [0, 0] : [Math.min(x.amin().item(), 0), Math.max(x.amax().item(), 0)];
+  // As there, a NaN has no part in the range and gives the byte 0. Kokoro relies on it for the phase of a silent frame.
+  let [least, most] = rangeOf(x);
+  const hasNaN = Number.isNaN(least);
+  if (hasNaN) [least, most] = rangeOf(x.maskedFill(x.isNaN(), 0));
   const scale = least === most ? 1 : Math.fround(Math.fround(most - least) / 255);
   const exact = Math.min(Math.fround(-least / scale), 255) || 0;
   const zero = exact % 1 === 0.5 ? 2 * Math.round(exact / 2) : Math.round(exact);
-  return { bytes: toUnsignedSteps(x, scale, zero).to('uint8'), scale, zero };
+  return {
+    bytes: toUnsignedSteps(hasNaN ? x.maskedFill(x.isNaN(), -Infinity) : x, scale, zero).to('uint8'),
+    scale,
+    zero,
+  };
 }
 
 /** One exact product: the filters times a matrix with a row for each channel and tap, which is copied in long runs. */
