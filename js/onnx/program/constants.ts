@@ -39,7 +39,7 @@ export class Constants {
   /** The dtype and shape of a dense constant, which this does not load. */
   describe(name: string): { dtype: string; shape: readonly number[] } | undefined {
     const held = this.#held.get(name);
-    if (held === undefined) return this.outer?.describe(name);
+    if (held === undefined) return this.captured.has(name) ? this.outer!.describe(name) : undefined;
     if (held instanceof Tensor || held instanceof Host) return held;
     return held !== null && isStored(held) ? { dtype: held.type, shape: held.shape } : undefined;
   }
