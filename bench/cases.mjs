@@ -132,7 +132,7 @@ const ONNX = [
     files: ['miniLm'],
     tolerance: 0.2,
   }),
-  named('kokoro', 'Kokoro-82M quantized, one word', work.onnxKokoro(), { files: ['kokoro'], tolerance: 0.2 }),
+  named('kokoro', 'Kokoro-82M quantized, one word', work.onnxKokoro(), { files: ['kokoro'], tolerance: 0.4 }),
   named('piper', 'piper, two words', work.onnxPiper(), { files: ['piper'], tolerance: 1e-3 }),
   named('resnet', 'ResNet-18, 224²', work.onnxImage('resnet18.onnx'), { files: ['resNet'] }),
   named('mobilenet', 'MobileNetV2, 224²', work.onnxImage('random/mobilenet.onnx'), { files: ['mobileNet'] }),

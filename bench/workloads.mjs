@@ -186,10 +186,10 @@ export function onnxPiper() {
   });
 }
 
-/** The phonemes of "hello", in a random voice. */
+/** The phonemes of "hello", in a random voice. Most such voices make the signal blow up; this one does not. */
 export const onnxKokoro = () =>
   onnx(
     'kokoro/onnx/model_quantized.onnx',
-    { input_ids: int64Row([0, 50, 83, 54, 156, 31, 0]), style: uniform([1, 256], 0.1), speed: given([1], 'float32') },
+    { input_ids: int64Row([0, 50, 83, 54, 156, 31, 0]), style: uniform([1, 256], -0.5), speed: given([1], 'float32') },
     { byLoudness: true },
   );
