@@ -79,8 +79,24 @@ function decodeAttribute(proto: Message, place: Place): Attribute {
 const attributesOf = (protos: Message[], place: Place) =>
   new Map(protos.map((proto) => [proto.text(ATTRIBUTE.name), decodeAttribute(proto, place)]));
 
+/** A Constant's `value_int` or `value_ints` as a `value`, since a number would round what lies beyond 2^53. */
+function wholeConstant(protos: Message[]): Map<string, Attribute> | undefined {
+  const [proto] = protos;
+  if (protos.length !== 1 || proto.text(ATTRIBUTE.reference)) return undefined;
+  const name = proto.text(ATTRIBUTE.name);
+  const type = proto.integer(ATTRIBUTE.type);
+  const isOne = name === 'value_int' && type === 2;
+  if (!isOne && !(name === 'value_ints' && type === 7)) return undefined;
+  const listed = proto.varints(ATTRIBUTE_TYPES[type][0]);
+  const words = BigInt64Array.from(isOne ? [listed.at(-1) ?? 0n] : listed);
+  const shape = isOne ? [] : [words.length];
+  return new Map([['value', { type: 'int64', shape, bytes: new Uint8Array(words.buffer) }]]);
+}
+
 function decodeNode(proto: Message, place: Place): Node {
   const domain = domainNamed(proto.text(NODE.domain));
+  const attributes = proto.messages(NODE.attributes);
+  const isConstant = domain === '' && proto.text(NODE.op) === 'Constant';
   return {
     domain,
     op: [proto.text(NODE.op), proto.text(NODE.overload)].filter(Boolean).join(':'),
@@ -88,7 +104,7 @@ function decodeNode(proto: Message, place: Place): Node {
     name: proto.text(NODE.name),
     inputs: proto.texts(NODE.inputs),
     outputs: proto.texts(NODE.outputs),
-    attributes: attributesOf(proto.messages(NODE.attributes), place),
+    attributes: (isConstant ? wholeConstant(attributes) : undefined) ?? attributesOf(attributes, place),
   };
 }
 

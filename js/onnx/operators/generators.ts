@@ -17,9 +17,6 @@ import {
 } from './operator.js';
 import { placesAlong } from './shapes.js';
 
-/** An attribute holds 2^63 - 1 as the nearest number, which is one more. */
-const asInt64 = (value: number) => (value >= 2 ** 63 ? 2n ** 63n - 1n : BigInt(value));
-
 /** With bytes of its own, which are aligned and do not hold on to the file's. */
 const filling: Setting<Stored> = {
   ...stored({ type: 'float32', shape: [1], bytes: new Uint8Array(4) }),
@@ -86,12 +83,16 @@ export const GENERATORS: Operators = {
     run(_, { value, value_int: one, value_ints: many, value_float: float, value_floats: floats }) {
       if (value) return fromStored(value);
       return Tensor.from(
-        float ?? floats ?? many?.map(asInt64) ?? asInt64(one!),
+        float ?? floats ?? many ?? one!,
         (one ?? many) === undefined ? 'float32' : 'int64',
       );
     },
-    refuse: (attributes) =>
-      Object.values(attributes).filter((value) => value !== undefined).length !== 1 && 'without exactly one value',
+    refuse(attributes) {
+      if (Object.values(attributes).filter((value) => value !== undefined).length !== 1) return 'without exactly one value';
+      // Only what a function's caller hands over is still a number here.
+      const wholes = attributes.value_ints ?? [attributes.value_int ?? 0];
+      return !wholes.every(Number.isSafeInteger) && "with a function's attribute beyond 2^53";
+    },
   }),
   ConstantOfShape: operator({
     since: 9,
