@@ -6,6 +6,7 @@ import type { Decoded } from './format/decode.js';
 import { inlineFunctions } from './functions.js';
 import { withBodies } from './graph.js';
 import { operatorFor } from './operators/table.js';
+import { sortNodes } from './order.js';
 import { PASSES } from './passes/table.js';
 import { type CompileOptions, Program } from './program/program.js';
 import { refuseUnsupported } from './program/refusals.js';
@@ -14,6 +15,7 @@ import { refuseUnsupported } from './program/refusals.js';
 export function checkModel(label: string, decoded: Decoded): void {
   inlineFunctions(label, decoded);
   refuseUnsupported(label, decoded.graph);
+  withBodies(decoded.graph).forEach(sortNodes);
 }
 
 /** The model has been checked, and its external data fetched. The caller deletes the program. */

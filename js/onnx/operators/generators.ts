@@ -82,13 +82,11 @@ export const GENERATORS: Operators = {
     },
     run(_, { value, value_int: one, value_ints: many, value_float: float, value_floats: floats }) {
       if (value) return fromStored(value);
-      return Tensor.from(
-        float ?? floats ?? many ?? one!,
-        (one ?? many) === undefined ? 'float32' : 'int64',
-      );
+      return Tensor.from(float ?? floats ?? many ?? one!, (one ?? many) === undefined ? 'float32' : 'int64');
     },
     refuse(attributes) {
-      if (Object.values(attributes).filter((value) => value !== undefined).length !== 1) return 'without exactly one value';
+      if (Object.values(attributes).filter((value) => value !== undefined).length !== 1)
+        return 'without exactly one value';
       // Only what a function's caller hands over is still a number here.
       const wholes = attributes.value_ints ?? [attributes.value_int ?? 0];
       return !wholes.every(Number.isSafeInteger) && "with a function's attribute beyond 2^53";

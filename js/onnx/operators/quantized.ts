@@ -41,7 +41,7 @@ export function spread(parameter: Tensor, shape: readonly number[], axis: number
     .narrow(along, 0, shape[along]);
 }
 
-function quantize(x: Tensor, scale: Tensor | number, zero: Tensor | undefined, type: DType): Tensor {
+export function quantize(x: Tensor, scale: Tensor | number, zero: Tensor | undefined, type: DType): Tensor {
   const range = RANGES[type];
   if (!range) throw new DTypeError(`it cannot quantize to ${type}`);
   const steps = zero ? toSteps(x, scale, zero.to('float32'), ...range) : toSteps(x, scale, 0, ...range);

@@ -1,0 +1,1 @@
+require('./support/cases').testCases('converted.json');
