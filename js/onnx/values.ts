@@ -6,21 +6,21 @@ import type { Stored } from './graph.js';
 export const MOST_ON_HOST = 32;
 const HOST_DTYPES = ['int64', 'int32', 'bool', 'float32'];
 
+const isInt32 = (value: number) => (value | 0) === value;
+
 /** A scalar or a short vector, as JavaScript numbers. Arithmetic on shapes is done on these, and never enters wasm. */
 export class Host {
   /** Of a constant: the same values, made once. */
   tensor?: Tensor;
+  /** Whether a number can stand for each value. An open end of a slice is often 2^63 - 1, which none can. */
+  readonly isExact: boolean;
 
   constructor(
     readonly dtype: DType,
     readonly shape: readonly number[],
     readonly values: readonly number[],
-  ) {}
-
-  /** Whether a number can stand for each value. An open end of a slice is often 2^63 - 1, which none can. */
-  get isExact(): boolean {
-    if (this.dtype === 'float32') return true;
-    return this.values.every((value) => (this.dtype === 'int64' ? Number.isSafeInteger(value) : (value | 0) === value));
+  ) {
+    this.isExact = dtype === 'float32' || values.every(dtype === 'int64' ? Number.isSafeInteger : isInt32);
   }
 }
 

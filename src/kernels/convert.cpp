@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/half.h"
+#include "simd/integer.h"
 #include "simd/vector.h"
 #include "simd/widen.h"
 
@@ -55,11 +56,12 @@ using U8x4 = uint8_t __attribute__((vector_size(4)));
 
 inline I32x4 load_four_bytes(const void* source) { return __builtin_convertvector(simd::load<U8x4>(source), I32x4); }
 
-inline void store_truth(Bool* target, I32x4 mask) {
-  const auto bytes = std::bit_cast<simd::U8x16>(-mask);
+inline void store_low_bytes(void* target, I32x4 lanes) {
+  const auto bytes = std::bit_cast<simd::U8x16>(lanes);
   simd::store(target, std::bit_cast<I32x4>(__builtin_shufflevector(bytes, bytes, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12,
                                                                    0, 4, 8, 12))[0]);
 }
+inline void store_truth(Bool* target, I32x4 mask) { store_low_bytes(target, -mask); }
 
 template <Half Source>
 void cast_four(float* target, const Source* source) {
@@ -76,6 +78,14 @@ inline void cast_four(float* target, const Bool* source) {
 }
 inline void cast_four(int32_t* target, const Bool* source) {
   simd::store(target, -(load_four_bytes(source) != I32x4{}));
+}
+inline void cast_four(uint8_t* target, const float* source) {
+  const F32x4 values = simd::load(source);
+  if (simd::any(~(simd::abs(values) < simd::constant<0x1p22>()))) {
+    for (int i = 0; i < kLanes; ++i) target[i] = cast<uint8_t>(source[i]);
+  } else {
+    store_low_bytes(target, simd::round_to_int(simd::trunc(values)));
+  }
 }
 inline void cast_four(Bool* target, const float* source) { store_truth(target, simd::load(source) != F32x4{}); }
 inline void cast_four(Bool* target, const int32_t* source) {

@@ -54,3 +54,29 @@ test('q8_0 holds a large table quantized, and an index may count from its end', 
   });
   loaded.delete();
 });
+
+test.each([
+  [[], 2],
+  [['shareRepeats'], 3],
+])('without %j, three lookups in a shape, two of them alike, take %i steps', async (without, steps) => {
+  const index = (name, value) => tensor(name, 'int64', [1], BigInt64Array.of(value));
+  const bytes = model({
+    nodes: [
+      ...['a', 'b', 'c'].flatMap((name) => [
+        node('Shape', ['x'], [`shape ${name}`]),
+        node('Gather', [`shape ${name}`, name], [`size ${name}`]),
+      ]),
+      node('Concat', ['size a', 'size b', 'size c'], ['y'], { axis: 0 }),
+    ],
+    inputs: [declare('x')],
+    outputs: [declare('y', 'int64')],
+    constants: [index('a', 0n), index('b', 1n), index('c', 0n)],
+  });
+  const loaded = await OnnxModel.load(bytes, { without });
+  scope(() => {
+    const x = Tensor.zeros([5, 7]);
+    expect(loaded.run({ x }).y.toArray()).toEqual([5, 7, 5]);
+    expect(loaded.profile({ x }).filter(({ op }) => op === 'Gather')).toHaveLength(steps);
+  });
+  loaded.delete();
+});

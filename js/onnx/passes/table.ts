@@ -12,6 +12,7 @@ import { fuseLinear } from './linear.js';
 import { fuseNorms } from './norms.js';
 import { layOutBlocks } from './quantized-blocks.js';
 import { joinScaledSums } from './quantized-sums.js';
+import { shareRepeats } from './repeats.js';
 
 export const PASSES: Record<string, Pass> = {
   foldConstants,
@@ -25,5 +26,6 @@ export const PASSES: Record<string, Pass> = {
   fuseConvolutions,
   layOutBlocks,
   joinScaledSums,
+  shareRepeats,
   fuseChains,
 };

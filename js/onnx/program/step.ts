@@ -66,13 +66,17 @@ export function runNode(
       if (result?.isExact && result.values.length <= MOST_ON_HOST)
         return [result.tensor ? withoutTensor(result) : result];
     }
-    return scope(() => {
+    let outputs: (Value | undefined)[] = [];
+    scope(() => {
       const given = values.map((value, place) => inForm(operator.inputs[place] ?? operator.rest, value, place));
       const results = ownResults(operator.run(given as never, attributes, node), given);
       const missing = node.outputs.findIndex((name, place) => name !== '' && results[place] === undefined);
       if (missing >= 0) throw new FormatError(`it has no output ${missing + 1}`);
-      return node.outputs.map((name, place) => (name === '' ? undefined : results[place]));
+      outputs = node.outputs.map((name, place) => (name === '' ? undefined : results[place]));
+      // A scope searches a list for handles, which would take longer than most nodes do.
+      return outputs.length !== 1 ? outputs : outputs[0] instanceof Host ? undefined : outputs[0];
     });
+    return outputs;
   } catch (error) {
     throw located(op, node, error);
   }

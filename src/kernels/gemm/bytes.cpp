@@ -18,6 +18,7 @@ using simd::I8x16;
 using simd::kLanes;
 using simd::U32x4;
 using simd::U8x16;
+using I16x16 = int16_t __attribute__((vector_size(32)));
 
 /// A vector of bytes. The depth is padded with zeros to a multiple of it.
 constexpr int kChunk = 16;
@@ -98,7 +99,11 @@ class Bytes final : public BlockedProduct {
     const int end = part.row + part.rows;
     for (int step = part.row; step < end; step += quad_steps_ - step % quad_steps_) {
       const int k = step / quad_steps_ * kQuad;
-      for (int column = 0; column < part.columns; column += kPanelWidth) {
+      int column = 0;
+      if (!in_bytes_ && step % 2 == 0 && step + 1 < end && k <= size_.depth - kQuad && b_.values.column_stride == 1) {
+        column = pack_words(panels + (step - part.row) * kPanelWidth, part, k);
+      }
+      for (; column < part.columns; column += kPanelWidth) {
         const auto [low, high] = quads_at(k, part.column + column);
         float* target = panels + column * part.rows + (step - part.row) * kPanelWidth;
         const auto put = [&](auto first, auto second) {
@@ -141,6 +146,26 @@ class Bytes final : public BlockedProduct {
   }
 
  private:
+  /// The two steps of a whole quad, from contiguous rows, for the whole panels. Returns where those end.
+  int pack_words(float* target, const Region& part, int k) const {
+    const ptrdiff_t stride = b_.values.row_stride;
+    const ptrdiff_t panel_size = ptrdiff_t{part.rows} * kPanelWidth;
+    const int columns = part.columns - part.columns % kPanelWidth;
+    const U8x16 offset = U8x16{} + offset_of(b_.values);
+    const auto* source = static_cast<const uint8_t*>(b_.values.data) + k * stride + part.column;
+    for (const uint8_t* const end = source + columns; source != end; source += kPanelWidth, target += panel_size) {
+      simd::unrolled<2>([&](int step) {
+        const uint8_t* const first = source + step * stride;
+        const U8x16 pairs = zip_low(simd::load<U8x16>(first), simd::load<U8x16>(first + 2 * stride)) ^ offset;
+        const auto words = __builtin_convertvector(as<I8x16>(pairs), I16x16);
+        simd::store(target + step * kPanelWidth, __builtin_shufflevector(words, words, 0, 1, 2, 3, 4, 5, 6, 7));
+        simd::store(target + step * kPanelWidth + kLanes,
+                    __builtin_shufflevector(words, words, 8, 9, 10, 11, 12, 13, 14, 15));
+      });
+    }
+    return columns;
+  }
+
   void pack_row(int row) const {
     const Matrix& a = a_.values;
     uint32_t* target = rows_.data() + ptrdiff_t{row} * steps_;
