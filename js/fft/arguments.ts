@@ -16,8 +16,6 @@ const isFloatType = (value: unknown) => value === 'float32' || value === 'float6
 
 export const showShape = (shape: Shape): string => `[${shape.join(', ')}]`;
 
-export const countOf = (shape: Shape): number => shape.reduce((product, size) => product * size, 1);
-
 /** @internal A public function. Its body runs in a scope, and is told its name. */
 export function entry<const Required extends Parameters, const Options extends Parameters>(
   op: string,

@@ -1,6 +1,6 @@
 // A transform along one axis, and its gradient.
 import { ArgumentError, internals, ShapeError, Tensor } from '../index.js';
-import { countOf } from './arguments.js';
+import { countOf } from '../support/values.js';
 import { kernelsFor } from './kernels.js';
 import { linear } from './linear.js';
 import { BATCH, DOUBLES, INVERSE, REAL, tablesFor } from './plans.js';

@@ -1,5 +1,5 @@
 import { internals, Tensor } from '../index.js';
-import { countOf } from './arguments.js';
+import { countOf } from '../support/values.js';
 import { doublesIn, kernelsFor } from './kernels.js';
 
 /**

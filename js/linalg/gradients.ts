@@ -1,7 +1,8 @@
 // What the gradients share. Each is written in ops that have gradients themselves, so it can be differentiated again.
 import { customGrad, F, GradError } from '../index.js';
 import type { Tensor } from '../index.js';
-import { countOf, identity } from './matrices.js';
+import { countOf } from '../support/values.js';
+import { identity } from './matrices.js';
 
 type Backward = (gradient: Tensor, inputs: Tensor[], output: Tensor, needed: boolean[]) => (Tensor | null)[] | Tensor;
 

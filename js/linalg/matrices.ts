@@ -1,12 +1,11 @@
 // Batches of matrices: their shapes, how they line up, and how one of them is named in an error.
 import { ShapeError, Tensor } from '../index.js';
+import { countOf } from '../support/values.js';
 import { LinAlgError } from './errors.js';
 
 type Shape = readonly number[];
 
 export const showShape = (shape: Shape): string => `[${shape.join(', ')}]`;
-
-export const countOf = (shape: Shape): number => shape.reduce((count, size) => count * size, 1);
 
 interface Sizes {
   batch: number[];

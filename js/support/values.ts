@@ -23,3 +23,6 @@ export function show(value: unknown): string {
 }
 
 export const messageOf = (error: unknown): string => (error as Error | undefined)?.message ?? show(error);
+
+/** The elements of a tensor of this shape. */
+export const countOf = (shape: readonly number[]): number => shape.reduce((count, size) => count * size, 1);

@@ -1,8 +1,7 @@
 // Convolutions. The kernels take two axes, so one is a flat image and a third is folded into the channels.
 import { F, type FusedOptions, scope, ShapeError, Tensor } from '../../index.js';
-import { show } from '../../support/values.js';
+import { countOf, show } from '../../support/values.js';
 import { type Attributes, int, numbers, operator, type Operators } from './operator.js';
-import { countOf } from './shapes.js';
 import {
   type Axis,
   gatherWindows,

@@ -1,10 +1,10 @@
 // Operators that read or write at places which a tensor names.
 import { F, fuse, ShapeError, Tensor } from '../../index.js';
-import { show } from '../../support/values.js';
+import { countOf, show } from '../../support/values.js';
 import { asTensor, Host } from '../values.js';
 import { typedLike } from './dtypes.js';
 import { choice, int, operator, type Operators } from './operator.js';
-import { countOf, placesAlong, wrapAxis } from './shapes.js';
+import { placesAlong, wrapAxis } from './shapes.js';
 
 /** Negative indices count from the end. One that is out of range stays, for the message. */
 export const wrapIndices = fuse((indices, size) =>

@@ -1,9 +1,9 @@
 // Normalizations.
 import { type DType, F, fuse, ShapeError, type Tensor } from '../../index.js';
-import { show } from '../../support/values.js';
+import { countOf, show } from '../../support/values.js';
 import { typeNamed } from '../format/tensors.js';
 import { choice, flag, int, numbers, operator, type Operators, real, required, unused } from './operator.js';
-import { countOf, wrapAxis } from './shapes.js';
+import { wrapAxis } from './shapes.js';
 import { lastAxes, widened } from './windows.js';
 
 const epsilon = real(1e-5);

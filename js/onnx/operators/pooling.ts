@@ -1,8 +1,7 @@
 // Pools. A box's maximum or sum can be taken axis by axis, so the kernels for two axes serve any number.
 import { F, ShapeError, Tensor } from '../../index.js';
-import { show } from '../../support/values.js';
+import { countOf, show } from '../../support/values.js';
 import { choice, flag, operator, type Operators, real, required } from './operator.js';
-import { countOf } from './shapes.js';
 import {
   type Axis,
   gatherWindows,

@@ -1,9 +1,10 @@
 // Reductions, running totals and rankings.
 import { F, Tensor } from '../../index.js';
+import { countOf } from '../../support/values.js';
 import { Host } from '../values.js';
 import { isFloat, typedLike, widened } from './dtypes.js';
 import { flag, int, numbers, operator, type Operators, required, unused } from './operator.js';
-import { countOf, wrapAxis } from './shapes.js';
+import { wrapAxis } from './shapes.js';
 
 interface Over {
   dims: readonly number[];

@@ -1,9 +1,8 @@
 // Operators that read an image at other places than its pixels.
 import { F, ShapeError, Tensor } from '../../index.js';
-import { show } from '../../support/values.js';
+import { countOf, show } from '../../support/values.js';
 import { choice, flag, numbers, operator, type Operators, required } from './operator.js';
 import { interpolable, resize, RESIZE_ATTRIBUTES } from './resize.js';
-import { countOf } from './shapes.js';
 import { widened } from './windows.js';
 
 const mode = choice('nearest', 'linear', 'bilinear');

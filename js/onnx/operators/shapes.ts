@@ -1,11 +1,9 @@
 // Operators that read or change a shape.
 import { F, ShapeError, Tensor } from '../../index.js';
-import { show } from '../../support/values.js';
+import { countOf, show } from '../../support/values.js';
 import { Host, hostVector, MOST_ON_HOST } from '../values.js';
 import { typedLike } from './dtypes.js';
 import { choice, flag, int, numbers, operator, type Operators, required } from './operator.js';
-
-export const countOf = (shape: readonly number[]): number => shape.reduce((count, size) => count * size, 1);
 
 /** `axis` counted from the first of `rank` axes. */
 export function wrapAxis(axis: number, rank: number): number {

@@ -1,6 +1,6 @@
 // Computes once what an exporter spells out again in every layer: mostly arithmetic on shapes.
+import { countOf } from '../../support/values.js';
 import { type Attribute, isStored } from '../graph.js';
-import { countOf } from '../operators/shapes.js';
 import type { Constants } from '../program/constants.js';
 import { Host, MOST_ON_HOST } from '../values.js';
 import type { Pass } from './draft.js';
