@@ -1,9 +1,20 @@
+import { readFileSync } from 'node:fs';
 import { build } from 'vite';
 import { inRoot } from '../scripts/lib/project.mjs';
 
+/** Puts a panel's markup where index.html has a comment that names its file. */
+const includePanels = {
+  name: 'include-panels',
+  transformIndexHtml: {
+    order: 'pre',
+    handler: (html) =>
+      html.replace(/<!-- (panels\/\w+\.html) -->/g, (_, file) => readFileSync(inRoot(`demo/${file}`), 'utf8')),
+  },
+};
+
 /** Bundles the page into a folder of static files, which may be served from any path. */
 export async function buildSite(outDir = inRoot('demo/dist')) {
-  const settings = { root: inRoot('demo'), base: './', configFile: false, logLevel: 'warn' };
+  const settings = { root: inRoot('demo'), base: './', configFile: false, logLevel: 'warn', plugins: [includePanels] };
   await build({ ...settings, worker: { format: 'es' }, build: { outDir, emptyOutDir: true } });
   return outDir;
 }

@@ -4,6 +4,7 @@ import type { Speed } from '../tasks/device.js';
 import { Activity } from '../ui/activity.js';
 import { element, find, meter, whenSeen } from '../ui/dom.js';
 import { asCount, asNumber } from '../ui/format.js';
+import './device.css';
 
 const INSTRUCTION_SETS = { relaxed: 'Relaxed SIMD', simd128: 'SIMD128' };
 

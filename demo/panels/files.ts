@@ -4,6 +4,7 @@ import type { Histogram } from '../tasks/files.js';
 import { Activity } from '../ui/activity.js';
 import { bar, choice, element, find, onFile } from '../ui/dom.js';
 import { asBytes, asCount, asNumber, asShape } from '../ui/format.js';
+import './files.css';
 
 const MOST_ROWS = 300;
 

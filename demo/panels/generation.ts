@@ -3,6 +3,7 @@ import type { Prompt } from '../tasks/generation.js';
 import { Activity } from '../ui/activity.js';
 import { field, find, modelSource, onSubmit } from '../ui/dom.js';
 import { asCount } from '../ui/format.js';
+import './generation.css';
 
 export function generationPanel(section: HTMLElement, engine: Engine): void {
   const activity = new Activity(section);

@@ -6,6 +6,7 @@ import { codeEditor } from '../ui/editor.js';
 import { asBytes, asCount } from '../ui/format.js';
 import { tensorView } from '../ui/tensor-view.js';
 import { SNIPPETS } from './snippets.js';
+import './playground.css';
 
 const MOST_PIPS = 24;
 const SLOW_MS = 500;

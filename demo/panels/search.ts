@@ -2,6 +2,7 @@ import type { Engine } from '../engine/client.js';
 import { Activity } from '../ui/activity.js';
 import { element, field, find, meter, modelSource, onFile, onSubmit } from '../ui/dom.js';
 import { asBytes, asCount, asTime } from '../ui/format.js';
+import './search.css';
 
 /** A text area with more than this makes the page sluggish. */
 const LARGEST_FILE = 1e6;

@@ -4,6 +4,7 @@ import { Activity } from '../ui/activity.js';
 import { element, field, find, meter, whenSeen } from '../ui/dom.js';
 import { asBytes, asCount, asPercent } from '../ui/format.js';
 import { drawHeatMap } from '../ui/heat-map.js';
+import './sparsity.css';
 
 export function sparsityPanel(section: HTMLElement, engine: Engine): void {
   const activity = new Activity(section);

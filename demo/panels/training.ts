@@ -5,6 +5,7 @@ import { digitPad, IMAGE_SIDE } from '../ui/digit-pad.js';
 import { element, find, meter } from '../ui/dom.js';
 import { asCount, asPercent, asTime } from '../ui/format.js';
 import { drawHeatMap } from '../ui/heat-map.js';
+import './training.css';
 
 /** Where index.html draws the curve's grid lines, from the top down. */
 const GRID = [1, 0.75, 0.5, 0.25, 0];

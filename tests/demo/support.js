@@ -4,6 +4,8 @@ const { join } = require('node:path');
 const { importModule } = require('../support');
 
 const FIXTURES = join(__dirname, '../fixtures');
+/** Text that must stay text. */
+const MARKUP = '<img src=x onerror="throw 1"><b>bold</b>';
 
 /** Builds the site once, and starts Chromium. `visit` serves it under a path, with the tiny models beside it. */
 function demoSite() {
@@ -73,4 +75,4 @@ function panelOf(page, id) {
   };
 }
 
-module.exports = { FIXTURES, demoSite };
+module.exports = { FIXTURES, MARKUP, demoSite };
