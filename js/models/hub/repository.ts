@@ -4,6 +4,7 @@ import { hasScheme, showUrl, staysInFolder } from '../../support/addresses.js';
 import { hubAddress, parseUrl } from '../../support/hub/address.js';
 import type { HubAddress } from '../../support/hub/commit.js';
 import { environment, findInFolder, locatePath, readText } from '../../support/hub/host.web.js';
+import type { Subject } from '../../support/hub/manifest.js';
 import { type Found, Remote } from '../../support/hub/remote.js';
 import { type Check, type Location, type Stored, urlLocation } from '../../support/hub/store.js';
 import { isString, show, tagOf } from '../../support/values.js';
@@ -25,10 +26,15 @@ export class Repository {
     readonly options: ModelOptions,
   ) {}
 
-  static async open(op: string, source: ModelSource, options: ModelOptions): Promise<Repository> {
+  static async open(
+    op: string,
+    source: ModelSource,
+    options: ModelOptions,
+    subject: Subject = { checkOldWeights: inspect },
+  ): Promise<Repository> {
     options.signal?.throwIfAborted();
     const repository = new Repository(op, options);
-    await repository.locate(source);
+    await repository.locate(source, subject);
     return repository;
   }
 
@@ -102,7 +108,7 @@ export class Repository {
     return 'url' in location ? showUrl(location.url) : [location.path, location.file].filter(Boolean).join('/');
   }
 
-  private async locate(source: ModelSource): Promise<void> {
+  private async locate(source: ModelSource, subject: Subject): Promise<void> {
     const { op, options } = this;
     const kind = tagOf(source);
     if (kind === 'Blob' || kind === 'File') {
@@ -126,7 +132,7 @@ export class Repository {
     const { signal, onProgress, onCacheError } = options;
     this.remote = new Remote(op, { token, signal, onProgress, onCacheError }, location.url, location.file, hub);
     // A page's own files are left to the browser's HTTP cache, which notices when they change.
-    if (!isOwn && options.cache !== false) await this.remote.useCache(options.cache, { checkOldWeights: inspect });
+    if (!isOwn && options.cache !== false) await this.remote.useCache(options.cache, subject);
   }
 
   private checkWanted(file: string): void {

@@ -9,9 +9,8 @@ import { Weights } from '../weights.js';
 import { buildEncoder, type Encoder, type EncoderSpec } from './encoder.js';
 import { loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
 import { loadTokenizer } from '../tokenizer/files.js';
-import type { TextTokenizer } from '../tokenizer/tokenizer.js';
+import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import { type TokenIds, tokenTensor } from './transformer.js';
-import type { Tokenizer } from './types.js';
 
 /** Options of `Bert.forward`. */
 export interface BertForwardOptions {
@@ -35,7 +34,7 @@ const TEXTS = guarded('a string or an array of strings', (value) => isString(val
  */
 export class Bert extends Model {
   /** The model's own tokenizer. */
-  readonly tokenizer: Tokenizer;
+  readonly tokenizer: AutoTokenizer;
   /** The length of an embedding. */
   readonly hiddenSize: number;
   /** `embed` cuts a text to this many tokens. */
@@ -44,7 +43,7 @@ export class Bert extends Model {
   readonly #positions: number;
   readonly #settings: SentenceSettings;
 
-  private constructor(weights: Weights, spec: EncoderSpec, tokenizer: TextTokenizer, settings: SentenceSettings) {
+  private constructor(weights: Weights, spec: EncoderSpec, tokenizer: AutoTokenizer, settings: SentenceSettings) {
     super(weights);
     this.tokenizer = tokenizer;
     this.hiddenSize = spec.width;

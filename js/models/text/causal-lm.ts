@@ -4,6 +4,7 @@ import { isArrayOf, isCount, isRecord, isString } from '../../support/values.js'
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
+import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import { Weights } from '../weights.js';
 import { buildDecoder, type Decoder, decoderLayout } from './decoder.js';
 import { describe, type Description } from './description.js';
@@ -11,7 +12,7 @@ import { failing, GENERATE_OPTIONS, nextTurn, TextStream, tokenChooser } from '.
 import { KeyValueCache } from './key-value-cache.js';
 import { logitProcessors } from './logit-processors.js';
 import { type TokenIds, tokenTensor } from './transformer.js';
-import type { ChatMessage, GenerateOptions, Tokenizer } from './types.js';
+import type { ChatMessage, GenerateOptions } from './types.js';
 
 /** Options of `CausalLM.forward`. */
 export interface CausalForwardOptions {
@@ -46,7 +47,7 @@ const FORWARD_OPTIONS = optionsOf<CausalForwardOptions>({
  */
 export class CausalLM extends Model {
   /** The model's own tokenizer. */
-  readonly tokenizer: Tokenizer;
+  readonly tokenizer: AutoTokenizer;
   /** The most tokens that the model can attend to, prompt included. */
   readonly contextLength: number;
   readonly #description: Description;
@@ -126,8 +127,8 @@ export class CausalLM extends Model {
 
   #promptIds(prompt: string | readonly ChatMessage[]): number[] {
     const op = 'CausalLM.generate';
-    const { tokenizer, template, generation } = this.#description;
-    const ids = isString(prompt) ? tokenizer.encode(prompt) : tokenizer.encodeChat(op, template, prompt);
+    const { tokenizer, generation } = this.#description;
+    const ids = isString(prompt) ? tokenizer.encode(prompt) : tokenizer.encodePlain(tokenizer.chatText(op, prompt));
     const start = generation.values.bos_token_id;
     if (ids.length === 0 && isString(prompt) && isCount(start)) return [start];
     if (ids.length > 0 && ids.length <= this.contextLength) return ids;

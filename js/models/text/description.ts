@@ -4,16 +4,13 @@ import { isCount } from '../../support/values.js';
 import { Config } from '../config.js';
 import { decoderFromGguf, DECODERS, familyOf } from '../families/table.js';
 import type { Repository } from '../hub/repository.js';
-import { type ChatTemplate, chatTemplate, loadChatTemplate } from '../tokenizer/chat-template.js';
-import { loadTokenizer } from '../tokenizer/files.js';
-import { ggufTokenizer } from '../tokenizer/gguf.js';
-import type { TextTokenizer } from '../tokenizer/tokenizer.js';
+import { ggufTokenizer, loadTokenizer } from '../tokenizer/files.js';
+import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import type { DecoderSpec } from './decoder.js';
 
 export interface Description {
   spec: DecoderSpec;
-  tokenizer: TextTokenizer;
-  template: ChatTemplate;
+  tokenizer: AutoTokenizer;
   /** In the keys of generation_config.json. */
   generation: Config;
   /** Generation stops at any of these. */
@@ -25,7 +22,6 @@ async function describeFolder(repository: Repository): Promise<Description> {
   const family = familyOf(DECODERS, config);
   const spec = family.fromConfig(config);
   const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
-  const template = await loadChatTemplate(repository, tokenizer.settings);
   const stored = await repository.json('generation_config.json');
   // Older models keep these settings in config.json.
   const generation =
@@ -36,7 +32,7 @@ async function describeFolder(repository: Repository): Promise<Description> {
     throw generation.unsupported('eos_token_id', 'it must be an id or a list of ids');
   // Some files write -1 for none.
   const endTokens = [...listed, tokenizer.specialId('eos_token')].filter(isCount);
-  return { spec, tokenizer, template, generation, endTokens };
+  return { spec, tokenizer, generation, endTokens };
 }
 
 async function describeGguf(repository: Repository, file: string): Promise<Description> {
@@ -47,12 +43,11 @@ async function describeGguf(repository: Repository, file: string): Promise<Descr
   const metadata = new Config(label, values);
   const spec = decoderFromGguf(metadata, new Map(entries.map(({ name, shape }) => [name, shape])));
   const { tokenizer, endTokens } = ggufTokenizer(metadata);
-  const template = chatTemplate(`${label}: tokenizer.chat_template`, values['tokenizer.chat_template']);
   const generation = new Config(label, {
     bos_token_id: tokenizer.specialId('bos_token'),
     suppress_tokens: values['tokenizer.ggml.suppress_tokens'],
   });
-  return { spec, tokenizer, template, generation, endTokens };
+  return { spec, tokenizer, generation, endTokens };
 }
 
 export const describe = (repository: Repository): Promise<Description> =>

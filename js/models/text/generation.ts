@@ -3,7 +3,7 @@ import { F, Random, type Tensor } from '../../index.js';
 import { abortSignal, count, type Guard, numberKind, optionsOf } from '../../support/kinds.js';
 import { isCount } from '../../support/values.js';
 import { type Config, POSITIVE, SHARE } from '../config.js';
-import type { TextTokenizer } from '../tokenizer/tokenizer.js';
+import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import type { GenerateOptions } from './types.js';
 
 const TEMPERATURE = numberKind('a number from 0', (value) => value >= 0 && value < Infinity);
@@ -68,7 +68,7 @@ export class TextStream {
   private pending: number[] = [];
 
   constructor(
-    private readonly tokenizer: TextTokenizer,
+    private readonly tokenizer: AutoTokenizer,
     private context: number[],
   ) {}
 

@@ -1,11 +1,14 @@
 import { Template } from '@huggingface/jinja';
 import { ArgumentError, FormatError, FourlaneError } from '../../index.js';
-import { isString, messageOf } from '../../support/values.js';
+import { isRecord, isString, messageOf } from '../../support/values.js';
 import { type Config, impostor } from '../config.js';
 import type { Repository } from '../hub/repository.js';
 
-/** Lays a conversation out as the model was trained to read it. */
-export type ChatTemplate = (op: string, variables: Record<string, unknown>) => string;
+/** A template, a list of named ones, an object of them, or nothing. `label` says where it is from. */
+export interface StoredTemplate {
+  label: string;
+  stored: unknown;
+}
 
 /** What a text is, if it cannot be a template. */
 function faultOf(source: string): string | undefined {
@@ -25,19 +28,31 @@ function parse(label: string, source: string): Template {
   }
 }
 
-/** `stored` is a template or a list of named ones. A bad one fails at its use, since plain prompts do not need it. */
-export function chatTemplate(label: string, stored: unknown): ChatTemplate {
-  const source = Array.isArray(stored) ? stored.find((entry) => entry?.name === 'default')?.template : stored;
-  return (op, variables) => {
-    if (!isString(source)) throw new ArgumentError(`${op}: this model has no chat template; pass prompt as a string`);
-    const template = parse(label, source);
-    try {
-      return template.render({ tools: null, documents: null, ...variables });
-    } catch (cause) {
-      throw new ArgumentError(`${op}: the chat template refuses this prompt: ${messageOf(cause)}`, { cause });
-    }
-  };
+/** The templates by their names. One alone is named 'default'. */
+export function templatesOf({ stored }: StoredTemplate): Record<string, unknown> {
+  if (Array.isArray(stored)) return Object.fromEntries(stored.map((entry) => [entry?.name, entry?.template]));
+  return isRecord(stored) ? stored : { default: stored };
 }
+
+const parsed = new WeakMap<StoredTemplate, { source: string; template: Template }>();
+
+/** A bad template fails only here, since plain prompts do not need it. */
+export function renderChat(op: string, stored: StoredTemplate, variables: Record<string, unknown>): string {
+  const templates = templatesOf(stored);
+  const source = (variables.tools && templates.tool_use) || templates.default;
+  if (!isString(source)) throw new ArgumentError(`${op}: this model has no chat template; pass prompt as a string`);
+  if (parsed.get(stored)?.source !== source) parsed.set(stored, { source, template: parse(stored.label, source) });
+  try {
+    return parsed.get(stored)!.template.render({ tools: null, documents: null, ...variables });
+  } catch (cause) {
+    throw new ArgumentError(`${op}: the chat template refuses this prompt: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export const templateIn = ({ label, values }: Config, key = 'chat_template'): StoredTemplate => ({
+  label: `${label}: ${key}`,
+  stored: values[key],
+});
 
 /** A file that cannot be a template is kept out of the cache, and yet does not stop the load. */
 async function readTemplate(repository: Repository): Promise<string | undefined> {
@@ -54,9 +69,7 @@ async function readTemplate(repository: Repository): Promise<string | undefined>
 }
 
 /** The template's own file comes before the one in `settings`, which are those of tokenizer_config.json. */
-export async function loadChatTemplate(repository: Repository, settings: Config): Promise<ChatTemplate> {
-  const source = await readTemplate(repository);
-  return source === undefined
-    ? chatTemplate(`${settings.label}: chat_template`, settings.values.chat_template)
-    : chatTemplate(`${repository.op}: chat_template.jinja`, source);
+export async function loadChatTemplate(repository: Repository, settings: Config): Promise<StoredTemplate> {
+  const stored = await readTemplate(repository);
+  return stored === undefined ? templateIn(settings) : { label: `${repository.op}: chat_template.jinja`, stored };
 }

@@ -1,8 +1,11 @@
 // Rebuilds a tokenizer.json from the vocabulary in a GGUF file's metadata.
+import { FormatError } from '../../index.js';
 import { choice, count, guarded } from '../../support/kinds.js';
 import { isArrayOf, isString, keysOf } from '../../support/values.js';
 import { Config } from '../config.js';
-import { TextTokenizer } from './tokenizer.js';
+import type { Repository } from '../hub/repository.js';
+import { templateIn } from './chat-template.js';
+import type { Recipe } from './recipe.js';
 
 const TOKEN_TYPE = { unknown: 2, control: 3, userDefined: 4 };
 const STRINGS = guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
@@ -95,7 +98,7 @@ function endTokensOf(tokens: string[], special: (role: string) => string | undef
   return [...tokens.keys()].filter((id) => texts.has(tokens[id]));
 }
 
-export function ggufTokenizer(metadata: Config): { tokenizer: TextTokenizer; endTokens: number[] } {
+export function ggufRecipe(metadata: Config): Recipe & { endTokens: number[] } {
   const kind = metadata.get('tokenizer.ggml.model', choice(...keysOf(VOCABULARIES)));
   const tokens = metadata.get('tokenizer.ggml.tokens', STRINGS);
   const types = metadata.get('tokenizer.ggml.token_type', ARRAY, []);
@@ -129,6 +132,15 @@ export function ggufTokenizer(metadata: Config): { tokenizer: TextTokenizer; end
     unk_token: special('unknown'),
     pad_token: special('padding'),
   };
-  const tokenizer = new TextTokenizer(metadata.label, () => description, new Config(metadata.label, settings));
-  return { tokenizer, endTokens };
+  const { label } = metadata;
+  const chat = templateIn(metadata, 'tokenizer.chat_template');
+  return { label, describe: () => description, settings: new Config(label, settings), template: chat, endTokens };
+}
+
+export async function readGgufRecipe(repository: Repository, file: string): Promise<Recipe> {
+  const label = `${repository.op}: ${file}`;
+  if (/\.(json|txt|model)$/.test(file)) throw new FormatError(`${label} is not GGUF; pass the folder that has it`);
+  const { format, metadata } = await repository.inspect(file);
+  if (format !== 'gguf') throw new FormatError(`${label} is ${format}, not GGUF; pass the tokenizer's folder`);
+  return ggufRecipe(new Config(label, metadata));
 }

@@ -1,5 +1,6 @@
 // SentencePiece's normalizer: a table of replacements that comes with the model.
 import { dataViewOf, textOf, utf8 } from '../../support/bytes.js';
+import { type Edit, rewrite, type Traced } from './traced.js';
 
 /** Arabic and Syriac signs that belong to the character after them. */
 const SIGNS = String.raw`[\u0600-\u0605\u06dd\u070f\u0890\u0891\u08e2]`;
@@ -10,7 +11,7 @@ const CLUSTER = String.raw`\r\n|${SIGNS}*(?:[^\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|${MARKS}
 const LONGEST_CLUSTER_BYTES = 5;
 
 /** `base64` holds the size of a double-array trie, its 32-bit units, and the replacements, each ended by a zero. */
-export function precompiled(base64: string | null): (text: string) => string {
+export function precompiled(base64: string | null): (source: Traced) => Traced {
   if (!base64) return (text) => text;
   const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
   const view = dataViewOf(bytes);
@@ -38,5 +39,21 @@ export function precompiled(base64: string | null): (text: string) => string {
 
   const byCharacter = (cluster: string) => Array.from(cluster, (character) => lookUp(character) ?? character).join('');
   const clusters = new RegExp(CLUSTER, 'gu');
-  return (text) => text.replace(clusters, (cluster) => lookUp(cluster) ?? byCharacter(cluster));
+
+  /** New characters take the places of the old ones in turn, and the last one so far uses up those left over. */
+  function editsOf(text: string): Edit[] {
+    const edits: Edit[] = [];
+    const parts = text.match(clusters)!.flatMap((cluster) => (lookUp(cluster) === undefined ? [...cluster] : cluster));
+    for (const part of parts) {
+      let left = [...part].length;
+      for (const character of lookUp(part) ?? part) edits.push([character, Number(left-- > 0)]);
+      if (left > 0 && edits.length > 0) edits.at(-1)![1] += left;
+    }
+    return edits;
+  }
+
+  return (source) => {
+    const text = source.text.replace(clusters, (cluster) => lookUp(cluster) ?? byCharacter(cluster));
+    return rewrite(source, text, () => editsOf(source.text));
+  };
 }

@@ -1,13 +1,15 @@
 // Stands in for those steps of @huggingface/tokenizers that give other tokens than the original, which the models learned.
+import { utf8 } from '../../support/bytes.js';
 import { isRecord } from '../../support/values.js';
 import { fixedCategory, SPACE, trimEnd, trimStart, WORD } from './characters.js';
 import { precompiled } from './precompiled.js';
+import { mapCharacters, normalizeUnicode, prepend, replace, slice, type Traced } from './traced.js';
 
 /** A normalizer, a pre-tokenizer or a decoder, as a tokenizer.json has it. */
 export type StepSettings = { type: string } & Record<string, unknown>;
-export type Normalizer = (text: string) => string;
+export type Normalizer = (source: Traced) => Traced;
 /** `isFirst` says that the text starts the input. */
-export type PreTokenizer = (text: string, isFirst: boolean) => string[];
+export type PreTokenizer = (source: Traced, isFirst: boolean) => Traced[];
 
 /** What is used here of the library's own version of a step. */
 interface LibraryStep {
@@ -15,14 +17,22 @@ interface LibraryStep {
   normalizers: LibraryStep[];
   tokenizers: LibraryStep[];
   normalize(text: string): string;
-  pre_tokenize_text(text: string): string[];
+  byte_encoder: Record<number, string>;
 }
 type Table<Step> = Record<string, (settings: StepSettings, library: LibraryStep) => Step>;
 
 const pattern = (source: string) => new RegExp(source, 'gu');
 
 /** The original lowers each letter alone, so it never makes a final sigma. */
-const lower: Normalizer = (text) => text.replaceAll('Σ', 'σ').toLowerCase();
+const lower: Normalizer = (source) => mapCharacters(source, (text) => text.replaceAll('Σ', 'σ').toLowerCase());
+const unicodeForm =
+  ({ type }: StepSettings): Normalizer =>
+  (source) =>
+    normalizeUnicode(source, type);
+const replacer =
+  (settings: StepSettings, library: LibraryStep): Normalizer =>
+  (source) =>
+    replace(source, library.pattern, () => settings.content as string);
 
 function bertNormalizer({ clean_text, handle_chinese_chars, strip_accents, lowercase }: StepSettings): Normalizer {
   const [controls, ideographs, accents] = (['control', 'ideograph', 'accent'] as const).map((name) =>
@@ -30,9 +40,14 @@ function bertNormalizer({ clean_text, handle_chinese_chars, strip_accents, lower
   );
   const spaces = pattern(SPACE);
   return (text) => {
-    if (clean_text) text = text.replace(controls, '').replace(spaces, ' ');
-    if (handle_chinese_chars) text = text.replace(ideographs, ' $& ');
-    if (strip_accents ?? lowercase) text = text.normalize('NFD').replace(accents, '');
+    if (clean_text)
+      text = replace(
+        replace(text, controls, () => ''),
+        spaces,
+        () => ' ',
+      );
+    if (handle_chinese_chars) text = replace(text, ideographs, (ideograph) => ` ${ideograph} `);
+    if (strip_accents ?? lowercase) text = replace(normalizeUnicode(text, 'NFD'), accents, () => '');
     return lowercase ? lower(text) : text;
   };
 }
@@ -44,13 +59,16 @@ const NORMALIZERS: Table<Normalizer> = {
   },
   BertNormalizer: bertNormalizer,
   Lowercase: () => lower,
+  NFC: unicodeForm,
+  NFD: unicodeForm,
+  NFKC: unicodeForm,
+  NFKD: unicodeForm,
   Precompiled: (settings) => precompiled(settings.precompiled_charsmap as string | null),
-  Prepend: (settings) => (text) => text && settings.prepend + text,
-  // A function, so that a $ in the content stays as it is.
-  Replace: (settings, library) => (text) => text.replace(library.pattern, () => settings.content as string),
-  Strip: (settings) => (text) => {
-    const rest = settings.strip_left ? trimStart(text) : text;
-    return settings.strip_right ? trimEnd(rest) : rest;
+  Prepend: (settings) => (source) => prepend(settings.prepend as string, source),
+  Replace: replacer,
+  Strip: (settings) => (source) => {
+    const rest = settings.strip_left ? slice(source, source.text.length - trimStart(source.text).length) : source;
+    return settings.strip_right ? slice(rest, 0, trimEnd(rest.text).length) : rest;
   },
 };
 
@@ -64,15 +82,15 @@ const JOINS: Record<string, (previous: boolean, current: boolean) => boolean> = 
 };
 
 /** With `invert`, the delimiters are what lies between the matches. */
-function split(delimiter: RegExp, behavior = 'Isolated', invert = false): (text: string) => string[] {
+function split(delimiter: RegExp, behavior = 'Isolated', invert = false): (source: Traced) => Traced[] {
   if (!Object.hasOwn(JOINS, behavior)) throw new Error(`unknown behavior of a split: ${behavior}`);
-  return (text) => {
-    const words: string[] = [];
+  return (source) => {
+    const { text } = source;
+    const words: [start: number, end: number][] = [];
     let [done, previous] = [0, false];
     const takeUpTo = (end: number, isDelimiter: boolean) => {
-      const part = text.slice(done, end);
-      if (words.length > 0 && JOINS[behavior](previous, isDelimiter)) words[words.length - 1] += part;
-      else if (!isDelimiter || behavior !== 'Removed') words.push(part);
+      if (words.length > 0 && JOINS[behavior](previous, isDelimiter)) words[words.length - 1][1] = end;
+      else if (!isDelimiter || behavior !== 'Removed') words.push([done, end]);
       [done, previous] = [end, isDelimiter];
     };
     for (const { 0: match, index } of text.matchAll(delimiter)) {
@@ -80,18 +98,25 @@ function split(delimiter: RegExp, behavior = 'Isolated', invert = false): (text:
       takeUpTo(index + match.length, !invert);
     }
     if (done < text.length) takeUpTo(text.length, invert);
-    return words.filter(Boolean);
+    return words.filter(([start, end]) => start < end).map(([start, end]) => slice(source, start, end));
   };
 }
 
 const matches = (source: string) => split(pattern(source), 'Removed', true);
 
-function byteLevel(_: StepSettings, library: LibraryStep): PreTokenizer {
+function byteLevel(settings: StepSettings, library: LibraryStep): PreTokenizer {
   const other = String.raw`[^${SPACE}\p{L}\p{N}]`;
-  library.pattern = pattern(
+  const atWords = matches(
     String.raw`'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?${other}+|${SPACE}+(?![^${SPACE}])|${SPACE}+`,
   );
-  return (text) => library.pre_tokenize_text(text);
+  const symbolsOf = (run: string) => Array.from(utf8(run), (byte) => library.byte_encoder[byte]).join('');
+  // Printable ASCII stands for itself.
+  const toSymbols = (word: Traced) =>
+    replace(word, /[^!-~]/gu, (character) => (character === ' ' ? 'Ġ' : symbolsOf(character)));
+  return (source) => {
+    const whole = settings.add_prefix_space && !source.text.startsWith(' ') ? prepend(' ', source) : source;
+    return (settings.use_regex === false ? [whole] : atWords(whole)).map(toSymbols);
+  };
 }
 
 const prependScheme = (settings: StepSettings) =>
@@ -101,10 +126,10 @@ function metaspace(settings: StepSettings): PreTokenizer {
   const mark = settings.replacement as string;
   const scheme = prependScheme(settings);
   const atMarks = split(pattern(`\\u{${mark.codePointAt(0)!.toString(16)}}`), 'MergedWithNext');
-  return (text, isFirst) => {
-    const marked = text.replaceAll(' ', mark);
-    const prepends = !marked.startsWith(mark) && (scheme === 'always' || (scheme === 'first' && isFirst));
-    const whole = prepends ? mark + marked : marked;
+  return (source, isFirst) => {
+    const marked = replace(source, / /g, () => mark);
+    const prepends = !marked.text.startsWith(mark) && (scheme === 'always' || (scheme === 'first' && isFirst));
+    const whole = prepends ? prepend(mark, marked) : marked;
     return settings.split === false ? [whole] : atMarks(whole);
   };
 }
@@ -124,6 +149,7 @@ const PRE_TOKENIZERS: Table<PreTokenizer> = {
   FixedLength: (settings) => matches(`[^]{1,${settings.length}}`),
   Metaspace: metaspace,
   Punctuation: (settings) => split(pattern(`[${fixedCategory('punctuation')}]`), settings.behavior as string),
+  Replace: (settings, library) => (source) => [replacer(settings, library)(source)],
   Split: (settings, library) => split(library.pattern, settings.behavior as string, Boolean(settings.invert)),
   Whitespace: () => matches(`[${WORD}]+|[^${WORD}${SPACE}]+`),
   WhitespaceSplit: () => matches(`[^${SPACE}]+`),
@@ -133,14 +159,16 @@ const PRE_TOKENIZERS: Table<PreTokenizer> = {
 export function normalizer(settings: unknown, built: unknown): Normalizer {
   if (!built) return (text) => text;
   const [step, library] = [settings as StepSettings, built as LibraryStep];
-  return NORMALIZERS[step.type]?.(step, library) ?? ((text) => library.normalize(text));
+  return (
+    NORMALIZERS[step.type]?.(step, library) ?? ((source) => mapCharacters(source, (text) => library.normalize(text)))
+  );
 }
 
 /** As `normalizer`. */
 export function preTokenizer(settings: unknown, built: unknown): PreTokenizer {
   if (!built) return (text) => [text];
   const [step, library] = [settings as StepSettings, built as LibraryStep];
-  return PRE_TOKENIZERS[step.type]?.(step, library) ?? ((text) => library.pre_tokenize_text(text));
+  return PRE_TOKENIZERS[step.type](step, library);
 }
 
 /** Mends the decoder that the library made of `settings`, in place. */

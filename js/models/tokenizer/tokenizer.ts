@@ -1,99 +1,101 @@
 import { Tokenizer as Pipeline } from '@huggingface/tokenizers';
-import { FormatError } from '../../index.js';
-import { refuse } from '../../support/kinds.js';
-import { isCount, isList, isRecord, isString, messageOf } from '../../support/values.js';
-import { Config } from '../config.js';
+import { ArgumentError, FormatError } from '../../index.js';
+import { HUB_OPTIONS, type HubOptions } from '../../support/hub/options.js';
+import { choice, count, flag, guarded, optionsOf, parseOptions, refuse } from '../../support/kinds.js';
+import { isArrayOf, isCount, isList, isRecord, isString, messageOf } from '../../support/values.js';
+import type { Config } from '../config.js';
+import { Repository } from '../hub/repository.js';
+import type { ModelSource } from '../options.js';
 import type { ChatMessage, Tokenizer } from '../text/types.js';
-import { type AddedToken, tokenFinder } from './added-tokens.js';
-import type { ChatTemplate } from './chat-template.js';
-import { mendDecoder, normalizer, preTokenizer } from './steps.js';
+import { renderChat, type StoredTemplate } from './chat-template.js';
+import { textEncoder, type TextEncoder } from './encoder.js';
+import { folderRecipe } from './folder.js';
+import { readGgufRecipe } from './gguf.js';
+import { arrange, type Arranged, type Layouts, layoutsOf, type Pieces, shares } from './layout.js';
+import { namedTokens, type Recipe } from './recipe.js';
+import { mendDecoder } from './steps.js';
+import type { BatchOptions, EncodeChatOptions, TokenBatch } from './types.js';
 
-/** The content of a tokenizer.json. */
-export interface TokenizerFile extends Record<string, unknown> {
-  added_tokens: AddedToken[];
-  model: Record<string, unknown>;
-}
+const isMessage = (value: unknown): value is ChatMessage => isRecord(value) && isString(value.role);
+const MESSAGES = guarded('at least one message of { role, content }', (value) => {
+  // A turn that only calls tools has no content.
+  const hasContent = (message: object) => Reflect.get(message, 'content') != null || 'tool_calls' in message;
+  return isArrayOf(value, isMessage) && value.length > 0 && value.every(hasContent);
+});
+const TEXTS = guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
+const SIDE = choice('left', 'right');
+const LOAD_OPTIONS = optionsOf<HubOptions>(HUB_OPTIONS);
+const BATCH_OPTIONS = optionsOf<BatchOptions>({ pairs: TEXTS, maxLength: count });
+const CHAT_OPTIONS = optionsOf<EncodeChatOptions>({
+  addGenerationPrompt: flag,
+  variables: guarded('an object', isRecord),
+});
 
-/** Settings give a token as its text, or as an object with flags. */
-export function contentOf(token: unknown): string | undefined {
-  const text = isRecord(token) ? token.content : token;
-  return isString(text) ? text : undefined;
-}
-
-/** The tokens that have a role, such as 'eos_token', with their texts. */
-export function namedTokens(settings: Config): Record<string, string> {
-  const { extra_special_tokens: extra } = settings.values;
-  const entries = Object.entries(settings.values).filter(([key]) => key.endsWith('_token'));
-  const texts = [...entries, ...Object.entries(isRecord(extra) ? extra : {})].map(([key, token]) => [
-    key,
-    contentOf(token),
-  ]);
-  return Object.fromEntries(texts.filter(([, text]) => text));
-}
-
-/** Gives a function from a word to its tokens. */
-function wordEncoder({ model: values }: TokenizerFile, pipeline: Pipeline): (word: string) => string[] {
-  const settings = new Config('model', values);
-  const model = pipeline.model!;
-  if (!settings.has('merges')) {
-    settings.expect({ byte_fallback: false });
-    return (word) => model([word]);
-  }
-  settings.expect({ dropout: 0, continuing_subword_prefix: '' });
-  if (values.unk_token || values.byte_fallback || values.end_of_word_suffix) return (word) => model([word]);
-  // A character that has no token is dropped before merging, so its neighbours may merge.
-  const isKnown = (text: string) => model.tokens_to_ids.has(text);
-  return (word) => model([values.ignore_merges && isKnown(word) ? word : [...word].filter(isKnown).join('')]);
-}
-
-/** Gives a function from a text to its tokens, without those that the model expects around it. */
-function textEncoder(file: TokenizerFile, pipeline: Pipeline, settings: Config): (text: string) => string[] {
-  const normalize = normalizer(file.normalizer, pipeline.normalizer);
-  const cutIntoWords = preTokenizer(file.pre_tokenizer, pipeline.pre_tokenizer);
-  const encodeWord = wordEncoder(file, pipeline);
-  const splitsSpecials = settings.flag('split_special_tokens', false);
-  const [raw, normalized] = [new Map<string, AddedToken>(), new Map<string, AddedToken>()];
-  for (const token of file.added_tokens) {
-    if (token.special && splitsSpecials) continue;
-    if (token.normalized ?? !token.special) normalized.set(normalize(token.content), token);
-    else raw.set(token.content, token);
-  }
-  const [findRaw, findNormalized] = [raw, normalized].map(tokenFinder);
-  return (text) =>
-    // Half a surrogate pair becomes U+FFFD, as it does in UTF-8.
-    findRaw(text.replace(/\p{Cs}/gu, '\ufffd'))
-      .flatMap((part) => (isString(part) ? findNormalized(normalize(part)) : [part]))
-      .flatMap((part, at) => (isString(part) ? cutIntoWords(part, at === 0).flatMap(encodeWord) : part.content));
-}
-
-/** A model's tokenizer, with what the models need beyond the public interface. */
-export class TextTokenizer implements Tokenizer {
+/**
+ * A model's tokenizer, which gives the ids that transformers gives. It holds no tensors, so it is never deleted.
+ *
+ * @example
+ * const tokenizer = await AutoTokenizer.load('sentence-transformers/all-MiniLM-L6-v2');
+ * const { ids, mask, offsets } = tokenizer.batch(['A cat sleeps.', 'Hello'], { maxLength: 128 });
+ */
+export class AutoTokenizer implements Tokenizer {
+  /** @internal Those of a tokenizer_config.json. */
+  readonly settings: Config;
   readonly #pipeline: Pipeline;
-  readonly #tokenize: (text: string) => string[];
+  readonly #encode: TextEncoder;
+  readonly #layouts: Layouts;
+  readonly #template: StoredTemplate;
 
-  /** `settings` are those of a tokenizer_config.json. Whatever `describe` throws counts as damage too. */
-  constructor(
-    label: string,
-    describe: () => TokenizerFile,
-    readonly settings: Config,
-  ) {
+  private constructor({ label, describe, settings, template }: Recipe) {
+    this.settings = settings;
+    this.#template = template;
     try {
       const file = describe();
       const clean_up_tokenization_spaces = settings.values.clean_up_tokenization_spaces ?? false;
       this.#pipeline = new Pipeline(file, { clean_up_tokenization_spaces });
-      this.#tokenize = textEncoder(file, this.#pipeline, settings);
+      this.#encode = textEncoder(file, this.#pipeline, settings);
+      this.#layouts = layoutsOf(
+        file.post_processor,
+        (token) => this.idOf(token) ?? this.#pipeline.model!.unk_token_id!,
+      );
       mendDecoder(file.decoder, this.#pipeline.decoder);
     } catch (cause) {
       throw new FormatError(`${label}: the tokenizer is damaged or not supported: ${messageOf(cause)}`, { cause });
     }
   }
 
-  encode(text: string): number[] {
-    if (!isString(text)) refuse(text, 'tokenizer.encode', 'text', 'a string');
-    const tokens = this.#tokenize(text);
-    return this.#idsOf(this.#pipeline.post_processor?.post_process(tokens, null, true).tokens ?? tokens);
+  /** Loads the tokenizer of a folder or a GGUF file, by path, URL or Hugging Face id. */
+  static async load(source: ModelSource, options: HubOptions = {}, ...surplus: never[]): Promise<AutoTokenizer> {
+    const op = 'AutoTokenizer.load';
+    parseOptions(op, LOAD_OPTIONS, options, surplus);
+    const repository = await Repository.open(op, source, options, { file: 'tokenizer' });
+    const recipe = repository.singleFile
+      ? await readGgufRecipe(repository, repository.singleFile)
+      : await folderRecipe(repository, await repository.config('config.json'));
+    const tokenizer = new AutoTokenizer(recipe);
+    options.signal?.throwIfAborted();
+    await repository.rememberMissing();
+    return tokenizer;
   }
 
+  /** @internal */
+  static from(recipe: Recipe): AutoTokenizer {
+    return new AutoTokenizer(recipe);
+  }
+
+  /** The ids of `text`, with the special tokens that the model expects around it. It never truncates. */
+  encode(text: string): number[];
+  encode(text: string, second?: unknown): number[] {
+    if (!isString(text)) refuse(text, 'tokenizer.encode', 'text', 'a string');
+    // Anything else may be the index that `map` passes.
+    if (isString(second)) {
+      throw new ArgumentError('tokenizer.encode: it takes one text; for two, use batch([first], { pairs: [second] })');
+    }
+    const ids = this.encodePlain(text);
+    return ([] as number[]).concat(...this.#layouts[0].map((slot) => ('ids' in slot ? slot.ids : ids)));
+  }
+
+  /** The text of `ids`, special tokens included. */
   decode(ids: ArrayLike<number>): string {
     if (!isList(ids)) refuse(ids, 'tokenizer.decode', 'ids', 'an array of token ids');
     const list = Array.from(ids, (id: unknown, at) => {
@@ -104,29 +106,118 @@ export class TextTokenizer implements Tokenizer {
     return list.length > 0 ? this.#pipeline.decode(list) : '';
   }
 
-  /** The text as a reader sees it: no special tokens, and none of the ids that only pad a model's vocabulary. */
+  /**
+   * Encodes texts, or pairs of texts, into rows of one length. A tokenizer with no pad token pads with its end token,
+   * which the mask hides all the same.
+   */
+  batch(texts: readonly string[], options: BatchOptions = {}, ...surplus: never[]): TokenBatch {
+    const op = 'tokenizer.batch';
+    TEXTS.parse(texts, op, 'texts');
+    const { pairs, maxLength = Infinity } = parseOptions(op, BATCH_OPTIONS, options, surplus);
+    if (pairs && pairs.length !== texts.length) {
+      throw new ArgumentError(`${op}: there are ${texts.length} texts, but ${pairs.length} pairs`);
+    }
+    const specials = this.#layouts[pairs ? 1 : 0].flatMap((slot) => ('ids' in slot ? slot.ids : [])).length;
+    if (maxLength < specials)
+      refuse(maxLength, op, 'options.maxLength', `at least ${specials}, for the special tokens`);
+    const [cutsLeft, padsLeft] = ['truncation_side', 'padding_side'].map(
+      (key) => this.settings.get(key, SIDE, 'right') === 'left',
+    );
+    const rows = texts.map((text, row) => {
+      const whole = (pairs ? [text, pairs[row]] : [text]).map((part) => this.pieces(part));
+      const lengths = whole.map(({ ids }) => ids.length);
+      const kept = shares(maxLength - specials, lengths);
+      const cut = whole.map(({ ids, offsets, words }, at) => {
+        const keep = <T>(list: T[]) => (cutsLeft ? list.slice(list.length - kept[at]) : list.slice(0, kept[at]));
+        return { ids: keep(ids), offsets: keep(offsets), words: keep(words) };
+      });
+      return arrange(this.#layouts, cut);
+    });
+    const width = rows.reduce((most, { ids }) => Math.max(most, ids.length), 0);
+    const padded = <T>(listOf: (row: Arranged) => T[], filler: () => T) =>
+      rows.map(listOf).map((list) => {
+        const padding = Array.from({ length: width - list.length }, filler);
+        return padsLeft ? padding.concat(list) : list.concat(padding);
+      });
+    const padId = this.specialId('pad_token') ?? this.specialId('eos_token') ?? 0;
+    return {
+      ids: padded(
+        (row) => row.ids,
+        () => padId,
+      ),
+      mask: padded(
+        (row) => row.ids.map((): number => 1),
+        () => 0,
+      ),
+      typeIds: padded(
+        (row) => row.typeIds,
+        () => 0,
+      ),
+      offsets: padded(
+        (row) => row.offsets,
+        (): [number, number] => [0, 0],
+      ),
+    };
+  }
+
+  /** The ids of a conversation in the model's chat template, up to where the answer begins. */
+  encodeChat(messages: readonly ChatMessage[], options: EncodeChatOptions = {}, ...surplus: never[]): number[] {
+    const op = 'tokenizer.encodeChat';
+    MESSAGES.parse(messages, op, 'messages');
+    return this.encodePlain(this.chatText(op, messages, parseOptions(op, CHAT_OPTIONS, options, surplus)));
+  }
+
+  /** @internal A conversation as the chat template lays it out. */
+  chatText(op: string, messages: readonly ChatMessage[], options: EncodeChatOptions = {}): string {
+    const { addGenerationPrompt: add_generation_prompt = true, variables } = options;
+    const tokens = namedTokens(this.settings);
+    return renderChat(op, this.#template, { ...tokens, add_generation_prompt, ...variables, messages });
+  }
+
+  /** @internal The ids of `text`, with no special tokens added. */
+  encodePlain(text: string): number[] {
+    return this.#encode(text, false).ids;
+  }
+
+  /** @internal As `encodePlain`, with each token's place in `text` and its word. */
+  pieces(text: string): Pieces {
+    return this.#encode(text, true);
+  }
+
+  /** @internal Puts the special tokens around the pieces of one text or two, or around slices of them. */
+  arrange(first: Pieces, second?: Pieces): Arranged {
+    return arrange(this.#layouts, second ? [first, second] : [first]);
+  }
+
+  /** @internal The text as a reader sees it: no special tokens, and none of the ids that only pad a vocabulary. */
   readable(ids: number[]): string {
     const known = ids.filter((id) => this.#knows(id));
     const options = { skip_special_tokens: true, clean_up_tokenization_spaces: false };
     return known.length > 0 ? this.#pipeline.decode(known, options) : '';
   }
 
-  /** The id of the token that the settings name as, say, 'eos_token'. */
+  /** @internal The id of the token that the settings name as, say, 'eos_token'. */
   specialId(key: string): number | undefined {
-    return this.#pipeline.token_to_id(namedTokens(this.settings)[key]);
+    return this.idOf(namedTokens(this.settings)[key]);
   }
 
-  /** A conversation in a chat template, up to where the model's answer begins. */
-  encodeChat(op: string, template: ChatTemplate, messages: readonly ChatMessage[]): number[] {
-    const text = template(op, { ...namedTokens(this.settings), messages, add_generation_prompt: true });
-    return this.#idsOf(this.#tokenize(text));
+  /** @internal */
+  idOf(token: string): number | undefined {
+    return this.#pipeline.token_to_id(token);
   }
 
-  #idsOf(tokens: string[]): number[] {
-    return tokens.map((token) => this.#pipeline.token_to_id(token) ?? this.#pipeline.model!.unk_token_id!);
+  /** @internal */
+  tokenOf(id: number): string | undefined {
+    return this.#pipeline.id_to_token(id);
+  }
+
+  /** @internal The most tokens that the settings allow, or Infinity. transformers writes 1e30 for no limit. */
+  get modelMaxLength(): number {
+    const limit = this.settings.number('model_max_length', Infinity);
+    return limit > 1e20 ? Infinity : limit;
   }
 
   #knows(id: unknown): boolean {
-    return isCount(id) && this.#pipeline.id_to_token(id) !== undefined;
+    return isCount(id) && this.tokenOf(id) !== undefined;
   }
 }

@@ -1,0 +1,38 @@
+// What a tokenizer is built from, whether a folder or a GGUF file gave it.
+import { isRecord, isString } from '../../support/values.js';
+import type { Config } from '../config.js';
+import type { AddedToken } from './added-tokens.js';
+import type { StoredTemplate } from './chat-template.js';
+
+/** The content of a tokenizer.json. */
+export interface TokenizerFile extends Record<string, unknown> {
+  added_tokens: AddedToken[];
+  model: Record<string, unknown>;
+}
+
+export interface Recipe {
+  /** Starts the message if the tokenizer cannot be built. */
+  label: string;
+  /** Whatever it throws counts as damage. */
+  describe(): TokenizerFile;
+  /** Those of a tokenizer_config.json. */
+  settings: Config;
+  template: StoredTemplate;
+}
+
+/** Settings give a token as its text, or as an object with flags. */
+export function contentOf(token: unknown): string | undefined {
+  const text = isRecord(token) ? token.content : token;
+  return isString(text) ? text : undefined;
+}
+
+/** The tokens that have a role, such as 'eos_token', with their texts. */
+export function namedTokens(settings: Config): Record<string, string> {
+  const { extra_special_tokens: extra } = settings.values;
+  const entries = Object.entries(settings.values).filter(([key]) => key.endsWith('_token'));
+  const texts = [...entries, ...Object.entries(isRecord(extra) ? extra : {})].map(([key, token]) => [
+    key,
+    contentOf(token),
+  ]);
+  return Object.fromEntries(texts.filter(([, text]) => text));
+}

@@ -1,0 +1,66 @@
+// Cuts one word into tokens of the vocabulary.
+import type { Tokenizer as Pipeline } from '@huggingface/tokenizers';
+import { utf8 } from '../../support/bytes.js';
+import { Config } from '../config.js';
+
+/** Takes a token, and the code units of the word that it stands for. */
+export type Emit = (id: number, start: number, end: number) => void;
+export type WordEncoder = (word: string, emit: Emit) => void;
+type LibraryModel = NonNullable<Pipeline['model']>;
+
+const byteToken = (byte: number) => `<0x${byte.toString(16).toUpperCase().padStart(2, '0')}>`;
+
+/** `cut` gives parts that spell the word. Those that are no tokens become bytes, or else the unknown token. */
+function spelled(model: LibraryModel, values: Config['values'], cut: (word: string) => string[]): WordEncoder {
+  const { tokens_to_ids: ids, unk_token_id: unknown, fuse_unk: fuses } = model;
+  const fallsBack = Boolean(values.byte_fallback);
+  return (word, emit) => {
+    let [start, end] = [0, 0];
+    const emitUnknown = () => start < end && unknown !== undefined && emit(unknown, start, end);
+    for (const part of cut(word)) {
+      const id = ids.get(part);
+      const bytes = id === undefined && fallsBack && Array.from(utf8(part), (b) => ids.get(byteToken(b)));
+      const known = bytes || [id];
+      const isUnknown = known.includes(undefined) || (fuses && id === unknown);
+      if (!isUnknown || !fuses) {
+        emitUnknown();
+        start = end;
+      }
+      // The last part may have a suffix that the word lacks.
+      end = Math.min(end + part.length, word.length);
+      if (isUnknown) continue;
+      for (const token of known) emit(token!, start, end);
+      start = end;
+    }
+    emitUnknown();
+  };
+}
+
+function wordPieces(model: LibraryModel, prefixLength: number): WordEncoder {
+  return (word, emit) => {
+    let end = 0;
+    for (const token of model.encode([word])) {
+      const [id, start] = [model.tokens_to_ids.get(token) ?? model.unk_token_id!, end];
+      end = id === model.unk_token_id ? word.length : start + token.length - (start && prefixLength);
+      emit(id, start, end);
+    }
+  };
+}
+
+/** `values` are the `model` of a tokenizer.json, and `model` is what the library made of them. */
+export function wordEncoder(values: Config['values'], model: LibraryModel): WordEncoder {
+  const settings = new Config('model', values);
+  if (!settings.has('merges')) {
+    settings.expect({ byte_fallback: false });
+    if (Array.isArray(values.vocab)) return spelled(model, values, (word) => model.encode([word]));
+    return wordPieces(model, String(values.continuing_subword_prefix).length);
+  }
+  settings.expect({ dropout: 0, continuing_subword_prefix: '' });
+  const isKnown = (text: string) => model.tokens_to_ids.has(text);
+  // A character that has no token is dropped before merging, so its neighbours may merge.
+  const drops = !(values.unk_token || values.byte_fallback || values.end_of_word_suffix);
+  return spelled(model, values, (word) => {
+    if (values.ignore_merges && isKnown(word)) return [word];
+    return (model as unknown as { bpe(word: string): string[] }).bpe(drops ? [...word].filter(isKnown).join('') : word);
+  });
+}
