@@ -8,6 +8,8 @@ export const POSITIVE = numberKind('a positive number', (value) => value > 0 && 
 /** What is left of an image or a distribution. */
 export const SHARE = numberKind('a number above 0, up to 1', (value) => value > 0 && value <= 1);
 
+export const CHANCE = numberKind('a number from 0 to 1', (value) => value >= 0 && value <= 1);
+
 /** transformers' names for the activations that `F.linear` fuses. */
 const ACTIVATIONS = {
   gelu: 'gelu',
@@ -70,6 +72,11 @@ export class Config {
 
   number(key: string, ...fallback: [number?]): number {
     return this.get(key, POSITIVE, ...fallback);
+  }
+
+  /** A probability of dropout. */
+  chance(key: string, fallback: number): number {
+    return this.get(key, CHANCE, fallback);
   }
 
   flag(key: string, fallback: boolean): boolean {

@@ -5,12 +5,20 @@
  */
 export type { Progress } from '../io/index.js';
 export type { HubOptions } from '../support/hub/options.js';
+export type { KeyValueCache } from './blocks/key-value-cache.js';
+export type { Generation, Usage } from './generation/generation.js';
+export type { GenerateOptions } from './generation/options.js';
+export type { FinishReason } from './generation/tokens.js';
 export type { Model } from './model.js';
 export type { ModelOptions, ModelSource } from './options.js';
+export { type Pipeline, pipeline, type PipelineParts, type TaskName } from './pipelines/pipeline.js';
+export type { Does, Tasks } from './pipelines/table.js';
+export type { CallOptions } from './pipelines/task.js';
+export type { GeneratedText, GenerateText } from './pipelines/text-generation.js';
 export { Bert, type BertForwardOptions } from './text/bert.js';
 export { type CausalForwardOptions, CausalLM } from './text/causal-lm.js';
-export type { KeyValueCache } from './text/key-value-cache.js';
-export type { TokenIds } from './text/transformer.js';
+export type { Chat, ChatOptions } from './text/chat.js';
+export type { TokenIds } from './text/token-ids.js';
 export type * from './text/types.js';
 export { AutoTokenizer } from './tokenizer/tokenizer.js';
 export type * from './tokenizer/types.js';

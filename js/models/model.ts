@@ -1,5 +1,5 @@
 import { ArgumentError, DeletedError, noGrad, Owner, scope, type Tensor } from '../index.js';
-import { Weights } from './weights.js';
+import { Weights } from './weights/weights.js';
 
 /** What all models share: they own their weights until `delete()`, and record no gradients. */
 export abstract class Model extends Owner {

@@ -7,7 +7,7 @@ const BUDGETS = {
   index: 220_000,
   io: 25_000,
   nn: 25_000,
-  models: 60_000,
+  models: 85_000,
   onnx: 90_000,
   ort: 4_000,
   ...Object.fromEntries(Object.entries(EXTENSIONS).map(([name, { budget }]) => [name, budget])),

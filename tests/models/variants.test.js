@@ -106,7 +106,7 @@ describe('settings of generation', () => {
     expect(await configured({ do_sample: true, top_k: 0 }, hot)).toBe(ofAll);
   });
 
-  test.each(['min_p', 'typical_p', 'top_h', 'epsilon_cutoff', 'eta_cutoff'])(
+  test.each(['typical_p', 'top_h', 'epsilon_cutoff', 'eta_cutoff'])(
     '%s is refused only in sampling',
     async (key) => {
       const settings = { do_sample: true, [key]: 0.5 };

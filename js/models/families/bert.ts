@@ -1,7 +1,8 @@
 // BERT: learned positions, and a layer norm after each part of a block.
 import type { Config } from '../config.js';
 import type { EncoderSpec } from '../text/encoder.js';
-import type { WeightLayout } from '../weights.js';
+import type { WeightLayout } from '../weights/layout.js';
+import { headSizeOf } from './common.js';
 import type { EncoderFamily } from './family.js';
 
 /** Takes the encoder out of a checkpoint with any head. The oldest checkpoints call a norm's parts gamma and beta. */
@@ -18,19 +19,34 @@ const LAYOUT: WeightLayout = {
 
 function fromConfig(config: Config): EncoderSpec {
   config.expect({ position_embedding_type: 'absolute', is_decoder: false, is_causal: false });
-  const spec = {
+  const heads = config.count('num_attention_heads');
+  const hidden = config.chance('hidden_dropout_prob', 0.1);
+  const attention = config.chance('attention_probs_dropout_prob', 0.1);
+  return {
     vocabulary: config.count('vocab_size'),
     positions: config.count('max_position_embeddings', 512),
     width: config.count('hidden_size'),
     inner: config.count('intermediate_size'),
     layers: config.count('num_hidden_layers'),
-    heads: config.count('num_attention_heads'),
+    heads,
+    keyHeads: heads,
+    headSize: headSizeOf(config, 'hidden_size', 'num_attention_heads'),
+    causal: false,
     activation: config.activation('hidden_act', 'gelu'),
+    norm: 'layer',
     eps: config.number('layer_norm_eps', 1e-12),
+    dropouts: { embeddings: hidden, attention, afterAttention: hidden, afterFeedForward: hidden },
+    names: {
+      blocks: 'encoder.layer',
+      attention: {
+        projections: ['attention.self.query', 'attention.self.key', 'attention.self.value'],
+        merge: 'attention.output.dense',
+        normOfSum: 'attention.output.LayerNorm',
+      },
+      feedForward: { up: 'intermediate.dense', down: 'output.dense', normOfSum: 'output.LayerNorm' },
+    },
     layout: LAYOUT,
   };
-  if (spec.width % spec.heads !== 0) throw config.unsupported('num_attention_heads', 'it must divide hidden_size');
-  return spec;
 }
 
 export const bert: EncoderFamily = { tokenizerClass: 'BertTokenizer', fromConfig };

@@ -1,7 +1,7 @@
-// What the families of decoders read alike.
+// What several families read alike.
 import type { Config } from '../config.js';
 import type { DecoderNames } from '../text/decoder.js';
-import type { WeightLayout } from '../weights.js';
+import type { WeightLayout } from '../weights/layout.js';
 import type { GgufHeader } from './family.js';
 
 export function headSizeOf(config: Config, widthKey: string, headsKey: string): number {
@@ -36,16 +36,13 @@ export function ggufSizes({ metadata, key, shapes }: GgufHeader) {
   };
 }
 
-export const GGUF_NAMES: Omit<DecoderNames, 'projections'> = {
+export const GGUF_NAMES: DecoderNames = {
   words: 'token_embd',
-  finalNorm: 'output_norm',
   head: 'output',
-  blockPrefix: 'blk',
-  attentionNorm: 'attn_norm',
-  merge: 'attn_output',
-  feedForwardNorm: 'ffn_norm',
-  up: 'ffn_up',
-  down: 'ffn_down',
+  blocks: 'blk',
+  attention: { normBefore: 'attn_norm', projections: ['attn_q', 'attn_k', 'attn_v'], merge: 'attn_output' },
+  feedForward: { normBefore: 'ffn_norm', gate: 'ffn_gate', up: 'ffn_up', down: 'ffn_down' },
+  finalNorm: 'output_norm',
 };
 
 export const GGUF_LAYOUT: WeightLayout = {

@@ -20,18 +20,20 @@ function fromConfig(config: Config): DecoderSpec {
     norm: 'layer',
     eps: config.number('layer_norm_epsilon', 1e-5),
     activation: config.activation('activation_function', 'gelu_new'),
+    dropouts: {
+      embeddings: config.chance('embd_pdrop', 0.1),
+      attention: config.chance('attn_pdrop', 0.1),
+      afterAttention: config.chance('resid_pdrop', 0.1),
+      afterFeedForward: config.chance('resid_pdrop', 0.1),
+    },
     names: {
       words: 'wte',
       positions: 'wpe',
-      finalNorm: 'ln_f',
       head: 'lm_head',
-      blockPrefix: 'h',
-      attentionNorm: 'ln_1',
-      projections: ['attn.c_attn'],
-      merge: 'attn.c_proj',
-      feedForwardNorm: 'ln_2',
-      up: 'mlp.c_fc',
-      down: 'mlp.c_proj',
+      blocks: 'h',
+      attention: { normBefore: 'ln_1', projections: ['attn.c_attn'], merge: 'attn.c_proj' },
+      feedForward: { normBefore: 'ln_2', up: 'mlp.c_fc', down: 'mlp.c_proj' },
+      finalNorm: 'ln_f',
     },
     layout: {
       rename: renamer(/^transformer\./, /\.attn\.(masked_)?bias$/),
@@ -49,7 +51,12 @@ function fromGguf(header: GgufHeader): DecoderSpec {
     norm: 'layer',
     eps: metadata.number(key('attention.layer_norm_epsilon')),
     activation: 'geluTanh',
-    names: { ...GGUF_NAMES, positions: 'position_embd', projections: ['attn_qkv'] },
+    names: {
+      ...GGUF_NAMES,
+      positions: 'position_embd',
+      attention: { ...GGUF_NAMES.attention, projections: ['attn_qkv'] },
+      feedForward: { ...GGUF_NAMES.feedForward, gate: undefined },
+    },
     layout: GGUF_LAYOUT,
   };
 }

@@ -1,7 +1,8 @@
 // Llama: rotary positions, RMS norms, grouped keys and a gated feed-forward layer.
 import { choice } from '../../support/kinds.js';
+import { rotaryFrequencies, type RotarySpec } from '../blocks/rotary.js';
 import type { Config } from '../config.js';
-import { type DecoderSpec, rotaryFrequencies, type RotarySpec } from '../text/decoder.js';
+import type { DecoderSpec } from '../text/decoder.js';
 import { GGUF_LAYOUT, GGUF_NAMES, ggufSizes, headSizeOf, renamer } from './common.js';
 import type { DecoderFamily, GgufHeader } from './family.js';
 
@@ -49,18 +50,23 @@ function fromConfig(config: Config): DecoderSpec {
     eps: config.number('rms_norm_eps', 1e-6),
     activation: config.activation('hidden_act', 'silu'),
     rotary: configRotary(config, headSize),
+    dropouts: { attention: config.chance('attention_dropout', 0) },
     names: {
       words: 'embed_tokens',
-      finalNorm: 'norm',
       head: 'lm_head',
-      blockPrefix: 'layers',
-      attentionNorm: 'input_layernorm',
-      projections: ['self_attn.q_proj', 'self_attn.k_proj', 'self_attn.v_proj'],
-      merge: 'self_attn.o_proj',
-      feedForwardNorm: 'post_attention_layernorm',
-      gate: 'mlp.gate_proj',
-      up: 'mlp.up_proj',
-      down: 'mlp.down_proj',
+      blocks: 'layers',
+      attention: {
+        normBefore: 'input_layernorm',
+        projections: ['self_attn.q_proj', 'self_attn.k_proj', 'self_attn.v_proj'],
+        merge: 'self_attn.o_proj',
+      },
+      feedForward: {
+        normBefore: 'post_attention_layernorm',
+        gate: 'mlp.gate_proj',
+        up: 'mlp.up_proj',
+        down: 'mlp.down_proj',
+      },
+      finalNorm: 'norm',
     },
     layout: { rename: renamer(/^model\./, /\.inv_freq$/) },
   };
@@ -86,7 +92,7 @@ function fromGguf(header: GgufHeader): DecoderSpec {
     eps: metadata.number(key('attention.layer_norm_rms_epsilon')),
     activation: 'silu',
     rotary: ggufRotary(header, sizes.headSize),
-    names: { ...GGUF_NAMES, projections: ['attn_q', 'attn_k', 'attn_v'], gate: 'ffn_gate' },
+    names: GGUF_NAMES,
     layout: GGUF_LAYOUT,
   };
 }

@@ -5,12 +5,12 @@ import { ENCODERS, familyOf } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
-import { Weights } from '../weights.js';
+import { Weights } from '../weights/weights.js';
 import { buildEncoder, type Encoder, type EncoderSpec } from './encoder.js';
 import { loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
 import { loadTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
-import { type TokenIds, tokenTensor } from './transformer.js';
+import { type TokenIds, tokenTensor } from './token-ids.js';
 
 /** Options of `Bert.forward`. */
 export interface BertForwardOptions {

@@ -1,18 +1,20 @@
 import { ArgumentError, type Tensor } from '../../index.js';
 import { flag, guarded, optionsOf, parseOptions, refuse, refuseSurplus } from '../../support/kinds.js';
-import { isArrayOf, isCount, isRecord, isString } from '../../support/values.js';
+import { isArrayOf, isCount, isString } from '../../support/values.js';
+import { KeyValueCache } from '../blocks/key-value-cache.js';
+import { type Generation, generation, type Pieces, textPieces } from '../generation/generation.js';
+import { GENERATE_OPTIONS, type GenerateOptions } from '../generation/options.js';
+import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
-import { Weights } from '../weights.js';
+import { Weights } from '../weights/weights.js';
+import { Chat, CHAT_OPTIONS, type ChatOptions, isMessage } from './chat.js';
 import { buildDecoder, type Decoder, decoderLayout } from './decoder.js';
 import { describe, type Description } from './description.js';
-import { failing, GENERATE_OPTIONS, nextTurn, TextStream, tokenChooser } from './generation.js';
-import { KeyValueCache } from './key-value-cache.js';
-import { logitProcessors } from './logit-processors.js';
-import { type TokenIds, tokenTensor } from './transformer.js';
-import type { ChatMessage, GenerateOptions } from './types.js';
+import { type TokenIds, tokenTensor } from './token-ids.js';
+import type { ChatMessage } from './types.js';
 
 /** Options of `CausalLM.forward`. */
 export interface CausalForwardOptions {
@@ -22,13 +24,6 @@ export interface CausalForwardOptions {
   lastOnly?: boolean;
 }
 
-/** A prompt is read this many tokens at a time, so that memory stays small and the event loop runs. */
-const PROMPT_STEP = 128;
-/** `generate` starts with at most this much room beyond the prompt, and doubles its cache as needed. */
-const FIRST_CACHE_ROOM = 256;
-
-const isMessage = (value: unknown): value is ChatMessage =>
-  isRecord(value) && isString(value.role) && isString(value.content);
 const PROMPT = guarded(
   'a string, or at least one message of { role, content }',
   (value) => isString(value) || (isArrayOf(value, isMessage) && value.length > 0),
@@ -99,70 +94,64 @@ export class CausalLM extends Model {
    * It reads its arguments at the call, ends at an end token, at `maxTokens` or at the context's limit, and frees its
    * cache on break, abort or error.
    */
-  generate(
-    prompt: string | readonly ChatMessage[],
-    options: GenerateOptions = {},
-    ...surplus: never[]
-  ): AsyncGenerator<string, void, undefined> {
-    try {
-      PROMPT.parse(prompt, 'CausalLM.generate', 'prompt');
-      parseOptions('CausalLM.generate', GENERATE_OPTIONS, options, surplus);
-      const ids = this.#promptIds(prompt);
-      // An answer starts a text of its own, while a continuation may need the space before its first word.
-      const text = new TextStream(this.#description.tokenizer, isString(prompt) ? ids.slice(-4) : []);
-      return this.#pieces(ids, { ...options }, text);
-    } catch (error) {
-      return failing(error);
-    }
-  }
-
-  async *#pieces(ids: number[], options: GenerateOptions, text: TextStream): AsyncGenerator<string, void, undefined> {
-    for await (const id of this.#nextTokens(ids, options)) {
-      const piece = text.push(id);
-      if (piece) yield piece;
-    }
-    const rest = text.finish();
-    if (rest) yield rest;
-  }
-
-  #promptIds(prompt: string | readonly ChatMessage[]): number[] {
+  generate(prompt: string | readonly ChatMessage[], options: GenerateOptions = {}, ...surplus: never[]): Generation {
     const op = 'CausalLM.generate';
-    const { tokenizer, generation } = this.#description;
+    return generation(() => {
+      PROMPT.parse(prompt, op, 'prompt');
+      parseOptions(op, GENERATE_OPTIONS, options, surplus);
+      const ids = this.#promptIds(op, prompt);
+      // An answer starts a text of its own, while a continuation may need the space before its first word.
+      return this.#readAfresh(op, ids, { ...options }, isString(prompt) ? ids.slice(-4) : []);
+    });
+  }
+
+  /** Starts a conversation in the model's chat template. Each turn reads only what is new. The caller deletes it. */
+  chat(options: ChatOptions = {}, ...surplus: never[]): Chat {
+    const op = 'CausalLM.chat';
+    parseOptions(op, CHAT_OPTIONS, options, surplus);
+    const answer = this.#answer.bind(this);
+    return this.run(op, () => new Chat(options, answer, this.#newReader(op)));
+  }
+
+  #promptIds(op: string, prompt: string | readonly ChatMessage[]): number[] {
+    const { tokenizer, defaults } = this.#description;
     const ids = isString(prompt) ? tokenizer.encode(prompt) : tokenizer.encodePlain(tokenizer.chatText(op, prompt));
-    const start = generation.values.bos_token_id;
+    const start = defaults.values.bos_token_id;
     if (ids.length === 0 && isString(prompt) && isCount(start)) return [start];
     if (ids.length > 0 && ids.length <= this.contextLength) return ids;
-    throw new ArgumentError(`${op}: prompt has ${ids.length} tokens, and the model takes 1 to ${this.contextLength}`);
+    const counts = `${ids.length} tokens, and the model takes 1 to ${this.contextLength}`;
+    const isFull = ids.length > 0 && !isString(prompt);
+    throw new ArgumentError(
+      `${op}: prompt has ${counts}${isFull ? '; the context is full, so drop older messages' : ''}`,
+    );
   }
 
-  async *#nextTokens(prompt: number[], options: GenerateOptions): AsyncGenerator<number, void> {
-    const op = 'CausalLM.generate';
-    const { spec, generation, endTokens } = this.#description;
-    const choose = tokenChooser(options, generation);
-    const processors = logitProcessors(options, generation, { promptLength: prompt.length, endTokens });
-    // Where tokens attend to later ones, the prompt cannot be read in parts.
-    const step = spec.causal ? PROMPT_STEP : prompt.length;
-    const limit = Math.min(prompt.length + (options.maxTokens ?? Infinity), this.contextLength);
-    const ids = [...prompt];
-    options.signal?.throwIfAborted();
-    const cache = this.run(op, () => this.newCache(Math.min(limit, prompt.length + FIRST_CACHE_ROOM)).keep());
+  #newReader(op: string): Reader {
+    const { spec } = this.#description;
+    const lastLogits = (ids: number[], cache: KeyValueCache) =>
+      this.run(op, () => this.forward([ids], { cache, lastOnly: true }));
+    return new Reader(op, spec, lastLogits);
+  }
+
+  #continue(op: string, prompt: number[], options: GenerateOptions, reader: Reader, before?: number[]): Pieces {
+    const { tokenizer, defaults, endTokens } = this.#description;
+    const { contextLength } = this;
+    return textPieces({ op, prompt, contextLength, defaults, endTokens, reader }, options, tokenizer, before);
+  }
+
+  async *#readAfresh(op: string, prompt: number[], options: GenerateOptions, before: number[]): Pieces {
+    const reader = this.run(op, () => this.#newReader(op));
     try {
-      while (ids.length < limit) {
-        await nextTurn();
-        options.signal?.throwIfAborted();
-        const next = this.run(op, () => {
-          if (ids.length > cache.maxTokens) cache.resize(Math.min(limit, 2 * cache.maxTokens));
-          const logits = this.forward([ids.slice(cache.length, cache.length + step)], { cache, lastOnly: true });
-          if (cache.length < ids.length) return undefined;
-          return choose(processors.reduce((scores, process) => process(scores, ids), logits.flatten()));
-        });
-        if (next === undefined) continue;
-        if (endTokens.includes(next)) return;
-        ids.push(next);
-        yield next;
-      }
+      return yield* this.#continue(op, prompt, options, reader, before);
     } finally {
-      cache.delete();
+      reader.delete();
     }
+  }
+
+  async *#answer(op: string, messages: readonly ChatMessage[], options: GenerateOptions, reader: Reader): Pieces {
+    const prompt = this.run(op, () => this.#promptIds(op, messages));
+    const cachedTokens = reader.rewind(prompt);
+    const { finishReason, usage } = yield* this.#continue(op, prompt, options, reader);
+    return { finishReason, usage: { ...usage, cachedTokens } };
   }
 }

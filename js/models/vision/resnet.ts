@@ -5,7 +5,8 @@ import { loadResNetSpec, type ResNetSpec, type UnitNames } from '../families/res
 import { Repository } from '../hub/repository.js';
 import { Model, throughLayers } from '../model.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
-import { type Linear, type WeightLayout, Weights } from '../weights.js';
+import type { WeightLayout } from '../weights/layout.js';
+import { type Linear, Weights } from '../weights/weights.js';
 import { checkImage, preprocess, type Preprocessing } from './preprocess.js';
 
 /** A convolution with its batch norm folded in. */
@@ -122,7 +123,7 @@ export class ResNet extends Model {
         F.maxPool2d(convolve(pixels, this.#stem, { activation: 'relu' }), 3, { stride: 2, padding: 1 }),
       );
       const features = throughLayers(pooled, this.#blocks, applyBlock).mean([2, 3]);
-      return F.linear(features, this.#classifier.weight, this.#classifier.bias);
+      return this.#classifier(features);
     });
   }
 }

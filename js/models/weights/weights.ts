@@ -1,96 +1,33 @@
-import { F, FormatError, QuantizedTensor, scope, Tensor } from '../index.js';
-import type { LoadOptions } from '../io/index.js';
-import { joinBytes } from '../support/bytes.js';
-import { isString, show } from '../support/values.js';
-import type { Repository } from './hub/repository.js';
+import { type Activation, F, FormatError, QuantizedTensor, scope, Tensor } from '../../index.js';
+import { joinBytes } from '../../support/bytes.js';
+import { show } from '../../support/values.js';
+import type { Repository } from '../hub/repository.js';
+import { haveSameValues, ParkedMatrix } from './copies.js';
+import type { Matrix, WeightLayout } from './layout.js';
+import { loadOptions, shardFiles } from './reading.js';
 
-export type Matrix = Tensor | QuantizedTensor;
+/** What a linear layer does to its product: an activation, or else dropout and then a residual. */
+export interface Epilogue {
+  activation?: Activation;
+  dropout?: number;
+  residual?: Tensor;
+}
 
-/** The weight and bias of a linear layer. */
-export interface Linear {
+export type Linear = (x: Tensor, epilogue?: Epilogue) => Tensor;
+
+interface LinearParts {
   weight: Matrix;
   bias: Tensor | null;
 }
 
-/** How a model finds its tensors in a file. */
-export interface WeightLayout {
-  /** The name that the model uses for a stored tensor, or nothing if it has no use for it. */
-  rename(name: string): string | undefined;
-  /** Tables of positions are added, not multiplied, so they stay float32 whatever `weights` says. */
-  staysFloat?(name: string): boolean;
-  /** Whether the file has this matrix as [inputs, outputs]. */
-  isTransposed?(name: string): boolean;
-  /** A matrix that most likely repeats another. See `Weights.dropIfCopy`. */
-  likelyCopy?: string;
-}
-
-async function shardFiles(repository: Repository): Promise<string[]> {
-  const shardOf = (await repository.config('model.safetensors.index.json')).section('weight_map').values;
-  const files = [...new Set(Object.values(shardOf))];
-  if (files.length > 0 && files.every(isString)) return files;
-  throw repository.lacks('model.safetensors', 'a pytorch_model.bin is a pickle, and must be converted to safetensors');
-}
-
-function loadOptions({ op, options: { weights } }: Repository, layout: WeightLayout): LoadOptions {
-  const format = weights === 'float32' ? undefined : weights;
-  const own = (name: string) => layout.rename(name)!;
-  return {
-    names: (name) => layout.rename(name) !== undefined,
-    dtype: weights === 'float32' ? weights : undefined,
-    quantize: (name) => !layout.staysFloat?.(own(name)) && !layout.isTransposed?.(own(name)) && format,
-    transform(name, tensor) {
-      if (!tensor.dtype.includes('float'))
-        throw new FormatError(`${op}: tensor ${show(name)} is ${tensor.dtype}, not float`);
-      if (tensor.ndim !== 2 || layout.staysFloat?.(own(name))) return tensor.to('float32');
-      const matrix = tensor.dtype === 'float64' ? tensor.to('float32') : tensor;
-      if (!layout.isTransposed?.(own(name))) return matrix;
-      const rows = matrix.transpose(0, 1);
-      return format ? QuantizedTensor.fromDense(rows.to('float32'), format) : rows.contiguous();
-    },
-  };
-}
-
 const typeOf = (matrix: Matrix) => (matrix instanceof Tensor ? matrix.dtype : matrix.format);
-
-/** A dense matrix in JavaScript's memory, which unlike the heap is given back once it is free. */
-class ParkedMatrix {
-  readonly shape: readonly number[];
-  private readonly dtype: Tensor['dtype'];
-  private readonly bytes: Uint8Array;
-
-  constructor(matrix: Tensor) {
-    this.shape = matrix.shape;
-    this.dtype = matrix.dtype;
-    this.bytes = matrix.toByteArray();
-  }
-
-  rows(start = 0, end = this.shape[0]): Tensor {
-    const rowBytes = this.bytes.length / this.shape[0];
-    const shape = [end - start, this.shape[1]];
-    return Tensor.fromByteArray(this.bytes.subarray(start * rowBytes, end * rowBytes), { dtype: this.dtype, shape });
-  }
-}
-
-/** Matrices are compared a few rows at a time, so that it takes little memory. */
-const COMPARED_ROWS = 256;
-
-function haveSameValues(a: Matrix | ParkedMatrix, b: Matrix): boolean {
-  if (String(a.shape) !== String(b.shape)) return false;
-  for (let start = 0; start < b.shape[0]; start += COMPARED_ROWS) {
-    const end = Math.min(start + COMPARED_ROWS, b.shape[0]);
-    const rowsOf = (matrix: Matrix | ParkedMatrix) =>
-      matrix instanceof ParkedMatrix
-        ? matrix.rows(start, end)
-        : F.embedding(Tensor.arange(start, end, { dtype: 'int32' }), matrix);
-    if (!scope(() => rowsOf(a).eq(rowsOf(b)).all().item())) return false;
-  }
-  return true;
-}
 
 /** Owns a model's tensors, and hands them out by name once their shapes are checked. */
 export class Weights {
   private readonly unclaimed = new Map<string, Matrix | ParkedMatrix>();
   private readonly owned = new Set<{ delete(): void }>();
+
+  private readonly isTraining = false;
 
   private constructor(private readonly op: string) {}
 
@@ -151,18 +88,55 @@ export class Weights {
     return stored instanceof Tensor ? stored : this.derive([stored], () => stored.toDense());
   }
 
+  /** It has a bias if the file has one. */
   linear(name: string, outputs: number, inputs: number): Linear {
-    const weight = this.matrix(`${name}.weight`, [outputs, inputs]);
-    return { weight, bias: this.has(`${name}.bias`) ? this.tensor(`${name}.bias`, [weight.shape[0]]) : null };
+    return this.layerOf(this.partsOf(name, outputs, inputs));
   }
 
-  /** Layers with one input as a single layer, which is one pass where there were several. Mixed types stay apart. */
-  join(layers: Linear[]): Linear[] {
-    const [{ weight, bias }] = layers;
-    const alike = layers.every((layer) => typeOf(layer.weight) === typeOf(weight) && !layer.bias === !bias);
-    if (layers.length === 1 || !alike) return layers;
-    const joinedBias = bias && (this.joinRows(layers.map((layer) => layer.bias!)) as Tensor);
-    return [{ weight: this.joinRows(layers.map((layer) => layer.weight)), bias: joinedBias }];
+  /** Layers with one input, with their outputs side by side. Those of one type become one pass. */
+  joined(names: readonly string[], outputs: readonly number[], inputs: number): (x: Tensor) => Tensor {
+    const layers = names.map((name, at) => this.partsOf(name, outputs[at], inputs));
+    if (layers.length === 1) return this.layerOf(layers[0]);
+    if (layers.some(({ weight }) => typeOf(weight) !== typeOf(layers[0].weight))) {
+      const apart = layers.map((layer) => this.layerOf(layer));
+      return (x) =>
+        F.cat(
+          apart.map((layer) => layer(x)),
+          -1,
+        );
+    }
+    const biasOf = ({ bias }: LinearParts, at: number) => bias ?? this.derive([], () => Tensor.zeros([outputs[at]]));
+    const bias = layers.some((layer) => layer.bias) ? (this.joinRows(layers.map(biasOf)) as Tensor) : null;
+    return this.layerOf({ weight: this.joinRows(layers.map((layer) => layer.weight)), bias });
+  }
+
+  /**
+   * A table of words, and the layer from hidden states back to their logits. If they are `tied`, the file may hold
+   * either, or both; a head that differs from the table is used.
+   */
+  wordsAndHead(names: { words: string; head: string }, shape: readonly number[], tied: boolean, biasName?: string) {
+    const [wordsName, headName] = [`${names.words}.weight`, `${names.head}.weight`];
+    const onlyHead = tied && !this.has(wordsName) && this.has(headName);
+    const words = this.matrix(onlyHead ? headName : wordsName, shape);
+    if (tied) this.dropIfCopy(headName, words);
+    const weight = tied && !this.has(headName) ? words : this.matrix(headName, shape);
+    return { words, head: this.layerOf({ weight, bias: this.biasOf(biasName ?? `${names.head}.bias`, shape[0]) }) };
+  }
+
+  /** A value that follows from parameters, which stay as they are. A model that does not train computes it once. */
+  prepared(compute: () => Tensor): () => Tensor {
+    const value = this.derive([], compute);
+    return () => value;
+  }
+
+  /** The chance of dropout that holds now: `chance` while the model trains, and else 0. */
+  dropoutChance(chance = 0): number {
+    return this.isTraining ? chance : 0;
+  }
+
+  dropout(x: Tensor, chance?: number): Tensor {
+    const p = this.dropoutChance(chance);
+    return p > 0 ? F.dropout(x, { p }) : x;
   }
 
   /** Keeps what `compute` returns, and deletes the tensors that it makes needless. */
@@ -183,6 +157,23 @@ export class Weights {
   delete(): void {
     for (const tensor of this.owned) tensor.delete();
     this.owned.clear();
+  }
+
+  private biasOf(name: string, outputs: number): Tensor | null {
+    return this.has(name) ? this.tensor(name, [outputs]) : null;
+  }
+
+  private partsOf(name: string, outputs: number, inputs: number): LinearParts {
+    const weight = this.matrix(`${name}.weight`, [outputs, inputs]);
+    return { weight, bias: this.biasOf(`${name}.bias`, weight.shape[0]) };
+  }
+
+  private layerOf({ weight, bias }: LinearParts): Linear {
+    return (x, { activation, dropout, residual } = {}) => {
+      if (!this.dropoutChance(dropout)) return F.linear(x, weight, bias, { activation, residual });
+      const dropped = this.dropout(F.linear(x, weight, bias), dropout);
+      return residual ? dropped.add(residual) : dropped;
+    };
   }
 
   /** Goes by way of JavaScript's memory, so that the result can take the place that its parts leave in the heap. */

@@ -1,9 +1,10 @@
 // What is done to the logits before a token is chosen, as transformers does it.
-import { F, type Tensor } from '../../index.js';
-import { count, guarded } from '../../support/kinds.js';
-import { isArrayOf, isCount } from '../../support/values.js';
-import { type Config, POSITIVE } from '../config.js';
-import type { GenerateOptions } from './types.js';
+import { F, ShapeError, Tensor } from '../../index.js';
+import { count, guarded, refuse } from '../../support/kinds.js';
+import { isArrayOf, isCount, show } from '../../support/values.js';
+import { POSITIVE } from '../config.js';
+import type { GenerationSettings } from './defaults.js';
+import type { GenerateOptions } from './options.js';
 
 /** Takes logits of [vocabulary], which it may write to, and the ids so far, prompt included. */
 export type LogitProcessor = (logits: Tensor, ids: readonly number[]) => Tensor;
@@ -40,12 +41,28 @@ const completions = (phrases: number[][], ids: readonly number[]): number[] =>
 const ngrams = (ids: readonly number[], size: number): number[][] =>
   size > 0 ? ids.slice(size - 1).map((_, start) => ids.slice(start, start + size)) : [];
 
+function callerProcessor(op: string, process: LogitProcessor): LogitProcessor {
+  return (logits, ids) => {
+    const { shape } = logits;
+    const result: unknown = process(logits, [...ids]);
+    if (!(result instanceof Tensor)) return refuse(result, op, 'what processLogits returns', 'a tensor');
+    if (String(result.shape) === String(shape)) return result;
+    throw new ShapeError(`${op}: processLogits must return shape ${show(shape)}, not ${show(result.shape)}`);
+  };
+}
+
+/** What the model's side says of a sequence. */
+export interface LogitRules extends GenerationSettings {
+  op: string;
+  prompt: readonly number[];
+  /** The model's own. They come after those of `defaults`, and before the caller's. */
+  processors?: LogitProcessor[];
+}
+
 /** What the caller leaves open, the model's `defaults` decide. */
-export function logitProcessors(
-  options: GenerateOptions,
-  defaults: Config,
-  { promptLength, endTokens }: { promptLength: number; endTokens: number[] },
-): LogitProcessor[] {
+export function logitProcessors(rules: LogitRules, options: GenerateOptions): LogitProcessor[] {
+  const { op, endTokens, defaults, processors = [] } = rules;
+  const promptLength = rules.prompt.length;
   const countOf = (key: string) => defaults.get(key, count, 0);
   const ngramSize = countOf('no_repeat_ngram_size');
   const minLength = defaults.has('min_new_tokens') ? promptLength + countOf('min_new_tokens') : countOf('min_length');
@@ -59,5 +76,7 @@ export function logitProcessors(
     forbid((ids) => completions([...badWords, ...ngrams(ids, ngramSize)], ids)),
     forbid((ids) => (ids.length < minLength ? endTokens : [])),
     forbid((ids) => (ids.length === promptLength ? [...suppressed, ...suppressedFirst] : suppressed)),
+    ...processors,
+    ...(options.processLogits ? [callerProcessor(op, options.processLogits)] : []),
   ];
 }

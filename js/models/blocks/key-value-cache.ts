@@ -7,6 +7,9 @@ export interface CacheShape {
   headSize: number;
 }
 
+/** The least room that `reserve` adds. */
+const FIRST_ROOM = 256;
+
 /** The keys and values of the tokens that a model has seen. `CausalLM.newCache` makes one; the caller deletes it. */
 export class KeyValueCache extends Owner {
   readonly #model: CacheShape;
@@ -52,6 +55,16 @@ export class KeyValueCache extends Owner {
     this.#tensors = tensors.map((tensor) => tensor.keep());
     this.#maxTokens = maxTokens;
     this.#batch = batch;
+  }
+
+  /** @internal Makes room for `tokens` in all. It doubles, up to `limit`, so that little is ever copied. */
+  reserve(tokens: number, limit: number): void {
+    if (tokens > this.#maxTokens) this.resize(Math.min(limit, Math.max(tokens + FIRST_ROOM, 2 * this.#maxTokens)));
+  }
+
+  /** @internal Forgets all but the first `length` tokens. */
+  truncate(length: number): void {
+    this.#length = Math.min(length, this.#length);
   }
 
   /** @internal Checks that it can serve this model. */

@@ -1,7 +1,5 @@
-// What the encoder and the decoder have in common.
-import { ArgumentError, DTypeError, F, ShapeError, Tensor } from '../../index.js';
+import { ArgumentError, DTypeError, ShapeError, Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
-import type { Linear } from '../weights.js';
 
 /** Token ids, [batch, tokens]: an integer tensor, or a row of numbers for each sequence. */
 export type TokenIds = Tensor | readonly (readonly number[])[];
@@ -24,13 +22,3 @@ export function tokenTensor(op: string, ids: TokenIds, room: number): Tensor {
     throw new ShapeError(`${op}: ids has ${tensor.shape[1]} tokens, but there is room for ${room}`);
   return tensor;
 }
-
-/** Queries, keys and values in one tensor of [batch, heads, tokens, headSize], a view of the projection's output. */
-export function projectHeads(x: Tensor, projections: Linear[], headSize: number): Tensor {
-  const outputs = projections.map(({ weight, bias }) => F.linear(x, weight, bias));
-  const joined = outputs.length === 1 ? outputs[0] : F.cat(outputs, -1);
-  return joined.reshape([x.shape[0], x.shape[1], -1, headSize]).transpose(1, 2);
-}
-
-/** [batch, heads, tokens, headSize] to [batch, tokens, width]. */
-export const mergeHeads = (attended: Tensor): Tensor => attended.transpose(1, 2).flatten(2);

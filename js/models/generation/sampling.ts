@@ -1,0 +1,63 @@
+// Chooses the next token from its logits.
+import { F, Random, type Tensor } from '../../index.js';
+import { count, type Guard } from '../../support/kinds.js';
+import { CHANCE, type Config, SHARE } from '../config.js';
+import { type GenerateOptions, TEMPERATURE } from './options.js';
+
+/** The settings of a generation_config.json that change the text and are not implemented, with their neutral values. */
+const NEUTRAL_SETTINGS = {
+  num_beams: 1,
+  penalty_alpha: 0,
+  dola_layers: null,
+  guidance_scale: 1,
+  encoder_repetition_penalty: 1,
+  encoder_no_repeat_ngram_size: 0,
+  exponential_decay_length_penalty: null,
+  force_words_ids: null,
+  sequence_bias: null,
+  token_healing: false,
+  watermarking_config: null,
+  forced_bos_token_id: null,
+  forced_eos_token_id: null,
+};
+/** More of them, which only sampling reads. */
+const NEUTRAL_SAMPLING = { typical_p: 1, top_h: null, epsilon_cutoff: 0, eta_cutoff: 0 };
+/** What transformers takes where a config samples and has no top_k. */
+const DEFAULT_TOP_K = 50;
+
+interface Sampling {
+  temperature: number;
+  topK?: number;
+  topP?: number;
+}
+
+/** Says `minP` by `topK`. transformers applies `topP` first, so that stays a share of all that `topK` alone leaves. */
+function withMinP(logits: Tensor, sampling: Sampling, minP: number): Sampling {
+  const { temperature, topK = Infinity, topP = 1 } = sampling;
+  const candidates = topK < logits.size ? logits.topk(topK).values : logits;
+  const chances = candidates.div(temperature).softmax();
+  const isLikely = chances.ge(chances.max().mul(minP));
+  const share = chances.mul(isLikely).sum().item();
+  return { ...sampling, topK: isLikely.sum().item(), topP: Math.min(1, topP / share) };
+}
+
+/** A function from logits to the next token. What the caller leaves open, the model's `defaults` decide. */
+export function tokenChooser(options: GenerateOptions, defaults: Config): (logits: Tensor) => number {
+  defaults.expect(NEUTRAL_SETTINGS);
+  const modelSamples = defaults.flag('do_sample', false);
+  const preset = (key: string, kind: Guard<number>, fallback?: number) =>
+    modelSamples ? defaults.get(key, kind, fallback) : undefined;
+  const samples = modelSamples || (options.topK ?? options.topP ?? options.minP ?? options.seed) !== undefined;
+  const temperature = options.temperature ?? preset('temperature', TEMPERATURE) ?? Number(samples);
+  if (temperature === 0) return (logits) => logits.argmax().item();
+  defaults.expect(NEUTRAL_SAMPLING, 'with { temperature: 0 } it plays no part');
+  const sampling = {
+    temperature,
+    // transformers writes 0 for no limit.
+    topK: options.topK ?? (preset('top_k', count, DEFAULT_TOP_K) || undefined),
+    topP: options.topP ?? preset('top_p', SHARE),
+    random: options.seed === undefined ? undefined : new Random(options.seed),
+  };
+  const minP = options.minP ?? preset('min_p', CHANCE);
+  return (logits) => F.sample(logits, minP ? withMinP(logits, sampling, minP) : sampling).item();
+}

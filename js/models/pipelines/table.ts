@@ -1,0 +1,23 @@
+// Every task, by its name.
+import type { CausalLM } from '../text/causal-lm.js';
+import type { Task } from './task.js';
+import { type GenerateText, textGeneration } from './text-generation.js';
+
+/** For each task, the kind of model that does it, and its pipeline's signature. */
+export interface Tasks {
+  /** Continues a text, or answers a conversation. */
+  'text-generation': Does<CausalLM, GenerateText>;
+}
+
+/** A row of `Tasks`. */
+export interface Does<Kind, Call> {
+  /** The kind of model. */
+  model: Kind;
+  /** The pipeline's signature. */
+  call: Call;
+}
+
+/** @internal */
+export const TASKS: { [Name in keyof Tasks]: Task<Tasks[Name]['model'], Tasks[Name]['call']> } = {
+  'text-generation': textGeneration,
+};
