@@ -1,7 +1,7 @@
 import { Engine } from './engine/client.js';
+import { chatPanel } from './panels/chat.js';
 import { devicePanel } from './panels/device.js';
 import { filesPanel } from './panels/files.js';
-import { generationPanel } from './panels/generation.js';
 import { playgroundPanel } from './panels/playground.js';
 import { searchPanel } from './panels/search.js';
 import { sparsityPanel } from './panels/sparsity.js';
@@ -15,6 +15,14 @@ const engine = new Engine();
 sparsityPanel(find(document, '#sparsity'), engine);
 devicePanel(find(document, '#device'), engine);
 trainingPanel(find(document, '#training'), engine);
-searchPanel(find(document, '#search'), engine);
-generationPanel(find(document, '#generation'), engine);
 filesPanel(find(document, '#files'), engine);
+
+// The models have one too, so that a measurement which starts as the page scrolls does not hold up an answer.
+const models = new Engine();
+searchPanel(find(document, '#search'), models);
+chatPanel(find(document, '#chat'), models);
+
+// A file that misses its panel would take the page's place, and the chat and the code would be lost.
+for (const type of ['dragover', 'drop'] as const) {
+  addEventListener(type, (event) => event.dataTransfer?.types.includes('Files') && event.preventDefault());
+}

@@ -1,14 +1,18 @@
 import type * as tasks from '../tasks/index.js';
+import { failedToStart, STALL_SECONDS } from './problem.js';
 import type { Context, Progress, Reply, Request } from './protocol.js';
 
 type Tasks = typeof tasks;
 type Name = keyof Tasks;
 type UpdateOf<N extends Name> = Parameters<Tasks[N]>[1] extends Context<infer Update> ? Update : never;
 
+const SLOW_START = 'The library is taking long to arrive. Still trying.';
+
 /** How the page follows and cancels a task. */
 export interface Watch<Update = never> {
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
+  onNotice?(text: string): void;
   onUpdate?(update: Update): void;
 }
 
@@ -20,6 +24,8 @@ interface Pending extends Watch<unknown> {
 /** A worker with fourlane in it. It starts with its first task. */
 export class Engine {
   #worker?: Worker;
+  /** Runs until the worker has loaded its script and its binary. */
+  #stallTimer?: ReturnType<typeof setInterval>;
   #lastId = 0;
   readonly #pending = new Map<number, Pending>();
 
@@ -36,6 +42,8 @@ export class Engine {
       watch.signal?.addEventListener('abort', () => {
         if (this.#pending.delete(id)) this.#send({ id, cancel: true });
         reject(watch.signal?.reason);
+        // A start that hangs would hold up the next task too.
+        if (this.#stallTimer && this.#pending.size === 0) this.stop();
       });
     });
   }
@@ -44,6 +52,7 @@ export class Engine {
   stop(reason: Error = new DOMException('Stopped', 'AbortError')): void {
     this.#worker?.terminate();
     this.#worker = undefined;
+    this.#endStallTimer();
     for (const { reject } of this.#pending.values()) reject(reason);
     this.#pending.clear();
   }
@@ -52,14 +61,24 @@ export class Engine {
     if (!this.#worker) {
       this.#worker = new Worker(new URL('./worker.ts', import.meta.url), { type: 'module' });
       this.#worker.onmessage = ({ data }: MessageEvent<Reply>) => this.#receive(data);
-      this.#worker.onerror = ({ message }) =>
-        this.stop(new Error(message || 'The page’s worker did not load. Check the connection.'));
+      this.#worker.onerror = ({ message }) => this.stop(this.#stallTimer ? failedToStart() : new Error(message));
+      this.#stallTimer = setInterval(() => {
+        for (const { onProgress } of this.#pending.values()) onProgress?.({ label: SLOW_START });
+      }, 1000 * STALL_SECONDS);
     }
     this.#worker.postMessage(request);
   }
 
+  #endStallTimer(): void {
+    clearInterval(this.#stallTimer);
+    this.#stallTimer = undefined;
+  }
+
   #receive(reply: Reply): void {
     const pending = this.#pending.get(reply.id);
+    this.#endStallTimer();
+    if ('started' in reply) return;
+    if ('notice' in reply) return pending?.onNotice?.(reply.notice);
     if ('progress' in reply) return pending?.onProgress?.(reply.progress);
     if ('update' in reply) return pending?.onUpdate?.(reply.update);
     this.#pending.delete(reply.id);

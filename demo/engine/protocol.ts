@@ -11,6 +11,8 @@ export interface Context<Update = never> {
   /** Aborted when the visitor cancels. */
   signal: AbortSignal;
   progress(progress: Progress): void;
+  /** Tells the visitor of something that does not stop the task. */
+  notice(text: string): void;
   /** Hands the page a part of the result. */
   update(update: Update): void;
   /** Lets other messages in, and throws if one of them cancelled the task. */
@@ -21,5 +23,10 @@ export type Request = { id: number; task: string; argument: unknown } | { id: nu
 
 /** An error's class does not survive the passage, so its name is sent as text. */
 export type Reply = { id: number } & (
-  { progress: Progress } | { update: unknown } | { result: unknown } | { error: { name: string; message: string } }
+  | { progress: Progress }
+  | { notice: string }
+  | { started: true }
+  | { update: unknown }
+  | { result: unknown }
+  | { error: { name: string; message: string } }
 );

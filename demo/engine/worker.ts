@@ -1,6 +1,7 @@
 // Runs the panels' tasks off the page's thread. Only this side imports fourlane.
 import { ready } from 'fourlane';
 import * as tasks from '../tasks/index.js';
+import { failedToStart } from './problem.js';
 import type { Context, Reply, Request } from './protocol.js';
 
 type AnyTask = (argument: unknown, context: Context<unknown>) => unknown;
@@ -13,6 +14,7 @@ function contextFor(id: number, signal: AbortSignal): Context<unknown> {
   return {
     signal,
     progress: (progress) => send({ id, progress }),
+    notice: (notice) => send({ id, notice }),
     update: (update) => send({ id, update }),
     async breathe() {
       await new Promise((resolve) => setTimeout(resolve));
@@ -25,7 +27,11 @@ async function perform(id: number, task: AnyTask, argument: unknown): Promise<vo
   const controller = new AbortController();
   running.set(id, controller);
   try {
-    await ready();
+    await ready().catch((error) => {
+      console.error(error);
+      throw failedToStart();
+    });
+    send({ id, started: true });
     send({ id, result: await task(argument, contextFor(id, controller.signal)) });
   } catch (error) {
     const { name, message } = error instanceof Error ? error : new Error(String(error));

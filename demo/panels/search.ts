@@ -1,9 +1,12 @@
 import type { Engine } from '../engine/client.js';
+import { problem } from '../engine/problem.js';
 import { Activity } from '../ui/activity.js';
-import { element, field, find, meter, modelSource, onFile, onSubmit } from '../ui/dom.js';
+import { element, field, find, meter, onFile, onSubmit } from '../ui/dom.js';
 import { asBytes, asCount, asTime } from '../ui/format.js';
+import { ModelChoice } from '../ui/model-choice.js';
 import './search.css';
 
+const MULTILINGUAL = 'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2';
 /** A text area with more than this makes the page sluggish. */
 const LARGEST_FILE = 1e6;
 
@@ -21,39 +24,84 @@ She scored twice in the last ten minutes of the final.`;
 
 async function textOf(file: File): Promise<string> {
   if (file.size > LARGEST_FILE) {
-    throw new Error(
-      `${file.name} has ${asBytes(file.size)}, and this page takes up to ${asBytes(LARGEST_FILE)} of text.`,
-    );
+    throw problem(`${file.name} is too large`, `This page takes up to ${asBytes(LARGEST_FILE)} of text.`);
   }
-  const text = await file.text();
-  if (text.includes('\0')) throw new Error(`${file.name} is not plain text. Copy its text, and paste that instead.`);
-  return text;
+  const notText = () =>
+    problem(`${file.name} is not UTF-8 text`, 'Save it as plain text in UTF-8, or copy its text and paste that here.');
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  // Zeros are valid UTF-8, but only UTF-16 and binary files have them.
+  if (bytes.includes(0)) throw notText();
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw notText();
+  }
+}
+
+function whatIsForeign(isQueryForeign: boolean, foreign: number, searched: number): string {
+  const passages =
+    foreign === searched ? 'this text' : `${foreign.toLocaleString('en')} of the ${asCount(searched, 'passage')}`;
+  return [isQueryForeign && 'what you are looking for', foreign > 0 && passages].filter(Boolean).join(', or of ');
 }
 
 export function searchPanel(section: HTMLElement, engine: Engine): void {
   const activity = new Activity(section);
-  const text = field(section, 'text');
+  const model = new ModelChoice(section);
+  const [text, query] = [field(section, 'text'), field(section, 'query')];
   const list = find(section, '.matches');
+  const warning = find(section, '.foreign');
+  const offer = find(warning, 'button');
   text.value ||= SAMPLE_TEXT;
 
+  function clear(): void {
+    list.replaceChildren();
+    warning.hidden = true;
+  }
+
+  async function warnOf(what: string): Promise<void> {
+    find(warning, 'p').textContent =
+      `This model does not know most words of ${what}. A match marked “?” is a matter of chance.`;
+    offer.textContent = `Use the multilingual model (${await model.costOf(MULTILINGUAL)})`;
+    offer.hidden = model.source === MULTILINGUAL;
+    warning.hidden = false;
+  }
+
+  const search = () =>
+    activity.run(async (watch) => {
+      clear();
+      if (!text.value.trim()) throw problem('There is no text to search', 'Paste some, or drop a file.');
+      if (!query.value.trim()) throw problem('There is nothing to look for', 'Type a few words.');
+      const asked = { text: text.value, query: query.value };
+      const { matches, searched, foreign, isQueryForeign, ms } = await model.use(watch, (address) =>
+        engine.run('search', { ...asked, model: address }, watch),
+      );
+      const item = ({ score, passage }: (typeof matches)[number], rank: number) =>
+        element(
+          'li',
+          {},
+          meter(score ?? 0, score?.toFixed(2) ?? '?', rank > 0),
+          element('p', { dir: 'auto' }, passage),
+        );
+      list.replaceChildren(...matches.map(item));
+      // A stray line of code or formulas is no reason to warn, unless it is among the matches.
+      if (foreign >= searched / 5 || matches.some(({ score }) => score === undefined)) {
+        await warnOf(whatIsForeign(isQueryForeign, foreign, searched));
+      }
+      return `Searched ${asCount(searched, 'passage')} in ${asTime(ms)}.`;
+    });
+
+  onSubmit(section, search);
+  find(section, '.multilingual').onclick = () => (model.source = MULTILINGUAL);
+  offer.onclick = () => {
+    model.source = MULTILINGUAL;
+    void search();
+  };
   onFile(section, (file) => {
     const read = async () => {
       text.value = await textOf(file);
-      list.replaceChildren();
+      clear();
       return `Read ${file.name}.`;
     };
     void activity.run(read, { canRetry: false });
   });
-
-  onSubmit(section, () =>
-    activity.run(async (watch) => {
-      list.replaceChildren();
-      const query = { source: modelSource(section), text: text.value, query: field(section, 'query').value };
-      const { matches, searched, ms } = await engine.run('search', query, watch);
-      const item = ({ score, passage }: (typeof matches)[number], rank: number) =>
-        element('li', {}, meter(score, score.toFixed(2), rank > 0), element('p', {}, passage));
-      list.replaceChildren(...matches.map(item));
-      return `Searched ${asCount(searched, 'passage')} in ${asTime(ms)}.`;
-    }),
-  );
 }

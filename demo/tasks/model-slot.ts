@@ -1,43 +1,73 @@
-import type { Model, ModelOptions } from 'fourlane/models';
+import type { ModelOptions, Progress } from 'fourlane/models';
+import { CACHE, LAST_WEIGHTS, type ModelAddress } from '../engine/hub.js';
+import { STALL_SECONDS } from '../engine/problem.js';
 import type { Context } from '../engine/protocol.js';
 import { asBytes } from '../ui/format.js';
+import { forVisitors } from './model-problems.js';
 
-const REPORT_EVERY_MS = 50;
+export type ModelRequest = ModelAddress & Pick<ModelOptions, 'weights'>;
+type Reporting = Omit<Context, 'update'>;
 
-function progressReporter({ progress }: Pick<Context, 'progress'>): ModelOptions['onProgress'] {
-  let reportedAt = 0;
-  return ({ file, loaded, total }) => {
-    if (performance.now() - reportedAt < REPORT_EVERY_MS) return;
-    reportedAt = performance.now();
+const TICKS_A_SECOND = 10;
+const NOT_KEPT =
+  'This browser could not keep the model, so it will be downloaded again on your next visit. ' +
+  'The disk may be full, or the window private.';
+
+/** Tells of a load at a steady pace, so that silence shows too. Time in which this thread computes is not counted. */
+function followLoading({ progress }: Reporting) {
+  let latest: Progress | undefined;
+  let silentTicks = 0;
+  function report(): void {
+    const stall = ++silentTicks > STALL_SECONDS * TICKS_A_SECOND ? '. Stalled: nothing is arriving. Still trying.' : '';
+    if (!latest) return progress({ label: `Asking for the model${stall}` });
+    const { file, loaded, total } = latest;
+    if (loaded === total && LAST_WEIGHTS.test(file)) return progress({ label: 'Preparing the model' });
     const amount = total ? `${asBytes(loaded)} of ${asBytes(total)}` : asBytes(loaded);
-    progress({ label: `Loading ${file.split('/').at(-1)}: ${amount}`, share: total ? loaded / total : undefined });
+    const share = total ? loaded / total : undefined;
+    progress({ label: `Loading ${file.split('/').at(-1)}: ${amount}${stall}`, share });
+  }
+  const timer = setInterval(report, 1000 / TICKS_A_SECOND);
+  return {
+    onProgress(step: Progress) {
+      [latest, silentTicks] = [step, 0];
+      // What follows a file's end may hold the thread for seconds.
+      if (step.loaded === step.total) report();
+    },
+    end: () => clearInterval(timer),
   };
 }
 
 /** Keeps the model that was last asked for, and frees it before another is loaded. */
-export class ModelSlot<M extends Model> {
+export class ModelSlot<M extends { delete(): void }> {
   #held?: { key: string; model: M };
+  #lastUse: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly family: { load(source: string, options: ModelOptions): Promise<M> }) {}
+  constructor(private readonly load: (source: string, options: ModelOptions) => Promise<M>) {}
 
-  async get(
-    source: string,
-    weights: ModelOptions['weights'],
-    context: Pick<Context, 'signal' | 'progress'>,
-  ): Promise<M> {
+  /** Lends the model to `work`, once any cancelled work has let go of it. Errors are put in a visitor's words. */
+  use<T>(request: ModelRequest, context: Reporting, work: (model: M) => Promise<T>): Promise<T> {
+    const explain = (heading: string) => (error: unknown) => Promise.reject(forVisitors(error, heading));
+    const result = this.#lastUse
+      .then(() => this.#get(request, context).catch(explain('This model cannot be used here')))
+      .then((model) => work(model).catch(explain('The model could not do that')));
+    this.#lastUse = result.catch(() => undefined);
+    return result;
+  }
+
+  async #get({ source, endpoint, weights }: ModelRequest, context: Reporting): Promise<M> {
+    const { signal } = context;
+    signal.throwIfAborted();
     const key = `${weights} ${source}`;
     if (this.#held?.key === key) return this.#held.model;
     this.#held?.model.delete();
     this.#held = undefined;
-    context.progress({ label: 'Loading the model' });
-    const model = await this.family.load(source, {
-      weights,
-      signal: context.signal,
-      onProgress: progressReporter(context),
-    });
-    if (context.signal.aborted) model.delete();
-    context.signal.throwIfAborted();
-    this.#held = { key, model };
-    return model;
+    let isKept = true;
+    const onCacheError = () => void (isKept = false);
+    const { onProgress, end } = followLoading(context);
+    const options = { weights, endpoint, cache: CACHE, signal, onProgress, onCacheError };
+    this.#held = { key, model: await this.load(source, options).finally(end) };
+    if (!isKept) context.notice(NOT_KEPT);
+    signal.throwIfAborted();
+    return this.#held.model;
   }
 }

@@ -1,31 +1,48 @@
 import { F, scope, type Tensor } from 'fourlane';
 import { Bert } from 'fourlane/models';
+import { problem } from '../engine/problem.js';
 import type { Context } from '../engine/protocol.js';
-import { ModelSlot } from './model-slot.js';
+import { ModelSlot, type ModelRequest } from './model-slot.js';
+import { passagesOf } from './passages.js';
+import { foreignTextTest } from './vocabulary.js';
 
 export interface Query {
-  source: string;
+  model: ModelRequest;
   text: string;
   query: string;
 }
 
-const BATCH = 16;
-const MATCHES = 5;
-const LONG_LINE = 300;
-
-const slot = new ModelSlot(Bert);
-/** The embeddings of the last text, so that another query costs one sentence. */
-let index: { model: Bert; text: string; passages: string[]; vectors: Tensor } | undefined;
-
-/** A passage is a line, or a sentence of a long line. */
-function passagesOf(text: string): string[] {
-  const pieces = text
-    .split('\n')
-    .flatMap((line) => (line.length > LONG_LINE ? line.split(/(?<=[.!?])\s+|(?<=。)/) : line));
-  return [...new Set(pieces.map((piece) => piece.trim()).filter(Boolean))];
+interface Index {
+  model: Bert;
+  text: string;
+  passages: string[];
+  /** The passages that are mostly unknown to the model. */
+  foreign: Set<string>;
+  vectors: Tensor;
 }
 
-async function embedAll(model: Bert, passages: string[], context: Context): Promise<Tensor> {
+const BATCH = 16;
+const MATCHES = 5;
+/** In a longer passage, a short phrase counts for too little to be found. */
+const PASSAGE_TOKENS = 64;
+
+const slot = new ModelSlot((source, options) => Bert.load(source, options));
+/** The embeddings of the last text, so that another query costs one sentence. */
+let index: Index | undefined;
+
+async function buildIndex(model: Bert, text: string, context: Context): Promise<Index> {
+  const room = Math.min(PASSAGE_TOKENS, model.maxTokens);
+  const isForeign = foreignTextTest(model.tokenizer);
+  const [distinct, foreign] = [new Set<string>(), new Set<string>()];
+  let seen = 0;
+  context.progress({ label: 'Cutting the text into passages' });
+  for (const passage of passagesOf(text, (piece) => model.tokenizer.encode(piece).length <= room)) {
+    distinct.add(passage);
+    if (isForeign(passage)) foreign.add(passage);
+    if (++seen % 256 === 0) await context.breathe();
+  }
+
+  const passages = [...distinct];
   const batches: Tensor[] = [];
   try {
     for (let done = 0; done < passages.length; done += BATCH) {
@@ -33,27 +50,34 @@ async function embedAll(model: Bert, passages: string[], context: Context): Prom
       await context.breathe();
       batches.push(model.embed(passages.slice(done, done + BATCH)));
     }
-    return F.cat(batches);
+    return { model, text, passages, foreign, vectors: F.cat(batches) };
   } finally {
     for (const batch of batches) batch.delete();
   }
 }
 
-export async function search({ source, text, query }: Query, context: Context) {
-  if (!text.trim()) throw new Error('There is no text to search. Paste some, or drop a file.');
-  const model = await slot.get(source, undefined, context);
-  const start = performance.now();
-  if (index?.model !== model || index.text !== text) {
-    const passages = passagesOf(text);
-    const vectors = await embedAll(model, passages, context);
-    index?.vectors.delete();
-    index = { model, text, passages, vectors };
-  }
-  const { passages, vectors } = index;
-  const matches = scope(() => {
-    const best = F.cosineSimilarity(vectors, model.embed([query])).topk(Math.min(MATCHES, passages.length));
-    const scores: number[] = best.values.toArray();
-    return scores.map((score, rank) => ({ score, passage: passages[best.indices.get(rank)] }));
+/** A match has no score where the model could not read the passage or the query, since it would mean nothing. */
+export function search({ model: request, text, query }: Query, context: Context) {
+  if (!Intl.Segmenter) throw problem('This browser is too old for Search', 'It cannot split text into sentences.');
+  return slot.use(request, context, async (model) => {
+    const start = performance.now();
+    if (index?.model !== model || index.text !== text) {
+      const built = await buildIndex(model, text, context);
+      index?.vectors.delete();
+      index = built;
+    }
+    const { passages, foreign, vectors } = index;
+    if (model.tokenizer.encode(query).length > model.maxTokens) {
+      context.notice(`The model reads only the first ${model.maxTokens} tokens of what you are looking for.`);
+    }
+    const isQueryForeign = foreignTextTest(model.tokenizer)(query);
+    const matches = scope(() => {
+      const best = F.cosineSimilarity(vectors, model.embed([query])).topk(Math.min(MATCHES, passages.length));
+      return (best.values.toArray() as number[]).map((score, rank) => {
+        const passage = passages[best.indices.get(rank)];
+        return { passage, score: isQueryForeign || foreign.has(passage) ? undefined : score };
+      });
+    });
+    return { matches, searched: passages.length, foreign: foreign.size, isQueryForeign, ms: performance.now() - start };
   });
-  return { matches, searched: passages.length, ms: performance.now() - start };
 }

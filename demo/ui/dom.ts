@@ -79,9 +79,3 @@ export function onSubmit(section: ParentNode, submit: () => void): void {
     submit();
   };
 }
-
-/** The model that a panel's field names. A path is made absolute here, because a worker has an address of its own. */
-export function modelSource(section: ParentNode): string {
-  const source = field(section, 'model').value.trim();
-  return /^[./]/.test(source) ? new URL(source, location.href).href : source;
-}

@@ -1,25 +1,37 @@
-const { mkdtempSync, rmSync } = require('node:fs');
+const { mkdtempSync, readdirSync, rmSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
+const { buildSync } = require('esbuild');
 const { importModule } = require('../support');
+const { openHub } = require('./hub');
 
 const FIXTURES = join(__dirname, '../fixtures');
 /** Text that must stay text. */
 const MARKUP = '<img src=x onerror="throw 1"><b>bold</b>';
 
-/** Builds the site once, and starts Chromium. `visit` serves it under a path, with the tiny models beside it. */
+const PHONE = { width: 360, height: 640 };
+const MODELS = join(FIXTURES, 'models');
+/** Each tiny model is on the hub as tiny/NAME. Two stand in for the models that Search offers as well. */
+const REPOSITORIES = {
+  ...Object.fromEntries(readdirSync(MODELS).map((name) => [`tiny/${name}`, join(MODELS, name)])),
+  'sentence-transformers/all-MiniLM-L6-v2': join(MODELS, 'bert'),
+  'sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2': join(MODELS, 'bert'),
+};
+
+/** Builds the site once, and starts Chromium. `visit` serves it under a path, with a hub of its own. */
 function demoSite() {
   const folder = mkdtempSync(join(tmpdir(), 'fourlane-demo-'));
   const visits = [];
   let browser;
   beforeAll(async () => {
     await (await importModule('./demo/site.mjs')).buildSite(folder);
-    browser = await (await importModule('./scripts/lib/browser.mjs')).launchBrowser();
+    const { launchBrowser } = await importModule('./scripts/lib/browser.mjs');
+    browser = await launchBrowser({ args: ['--use-fake-device-for-media-stream'] });
   });
   afterEach(async () => {
-    for (const { page, server, errors } of visits.splice(0)) {
+    for (const { page, server, hub, errors } of visits.splice(0)) {
       await page.close();
-      await server.close();
+      await Promise.all([server.close(), hub.close()]);
       expect(errors).toEqual([]);
     }
   });
@@ -28,16 +40,27 @@ function demoSite() {
     rmSync(folder, { recursive: true });
   });
 
-  return async function visit(panel, { isolated = true, intercept, viewport } = {}) {
+  /** The other options are those of Playwright's `newPage`. */
+  return async function visit(panel, { isolated = true, intercept, ...options } = {}) {
     const { serve } = await importModule('./scripts/lib/serve.mjs');
-    const server = await serve({ '/site/': folder, '/models/': join(FIXTURES, 'models') }, { isolated, intercept });
-    const page = await browser.newPage({ viewport, reducedMotion: 'reduce' });
+    const server = await serve({ '/site/': folder, '/models/': MODELS }, { isolated, intercept });
+    const hub = await openHub(REPOSITORIES);
+    const page = await browser.newPage({ reducedMotion: 'reduce', ...options });
     const errors = [];
-    visits.push({ page, server, errors });
+    visits.push({ page, server, hub, errors });
     page.on('pageerror', (error) => errors.push(error.message));
-    await page.goto(`${server.url}site/#${panel}`);
-    return panelOf(page, panel);
+    await page.goto(`${server.url}site/?hub=${hub.url}#${panel}`);
+    return { ...panelOf(page, panel), hub };
   };
+}
+
+/** The exports of one of the demo's modules that needs no browser. */
+function demoModule(path) {
+  const entryPoints = [join(__dirname, '../../demo', path)];
+  const [{ text }] = buildSync({ entryPoints, bundle: true, format: 'cjs', write: false }).outputFiles;
+  const module = {};
+  new Function('module', text)(module);
+  return module.exports;
 }
 
 function panelOf(page, id) {
@@ -56,10 +79,18 @@ function panelOf(page, id) {
       await click(name);
       await idle();
     },
-    async useModel(name) {
-      await find('summary').click();
-      await find('[name="model"]').fill(`../models/${name}`);
+    async useModel(source) {
+      await find('.model').evaluate((details) => (details.open = true));
+      await find('[name="model"]').fill(source);
     },
+    /** Whether all of the first such element is on the screen, and under nothing else. */
+    isInView: (selector) =>
+      find(selector)
+        .first()
+        .evaluate((part) => {
+          const { left, width, top, bottom } = part.getBoundingClientRect();
+          return [top + 1, bottom - 1].every((y) => part.contains(document.elementFromPoint(left + width / 2, y)));
+        }),
     async drop(name, bytes) {
       const dataTransfer = await page.evaluateHandle(
         ([fileName, content]) => {
@@ -75,4 +106,4 @@ function panelOf(page, id) {
   };
 }
 
-module.exports = { FIXTURES, MARKUP, demoSite };
+module.exports = { FIXTURES, MARKUP, PHONE, demoModule, demoSite, panelOf };

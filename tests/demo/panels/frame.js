@@ -1,4 +1,56 @@
+const { PHONE, panelOf } = require('../support');
+
 module.exports = (visit) => {
+  test('the bar and the guide both lead to each panel, in the order of the page', async () => {
+    const { page } = await visit('top');
+    const targets = (selector) =>
+      page.locator(selector).evaluateAll((all) => all.map(({ hash, id }) => hash ?? `#${id}`));
+    const panels = await targets('.group > section');
+    expect(panels).toHaveLength(10);
+    expect([await targets('nav a'), await targets('.guide a')]).toEqual([panels, panels]);
+    await panelOf(page, 'playground').idle();
+    expect(await page.evaluate(() => scrollY)).toBe(0);
+  });
+
+  test('on a phone, Cancel, the error and the results come into view', async () => {
+    const panel = await visit('search', { viewport: PHONE });
+    async function searchFromTheBottomEdge() {
+      await panel.find('[name="query"]').focus();
+      await panel.find('[name="query"]').evaluate((input) => input.scrollIntoView({ block: 'end' }));
+      await panel.page.keyboard.press('Enter');
+    }
+    panel.hub.fault = () => true;
+    await searchFromTheBottomEdge();
+    await panel.find('progress').waitFor();
+    expect(await panel.isInView('.activity > button')).toBe(true);
+    await panel.press('Cancel');
+    for (const [model, part] of [
+      ['tiny/none', '.problem'],
+      ['tiny/bert', '.matches li'],
+    ]) {
+      panel.hub.fault = () => false;
+      await panel.useModel(model);
+      await searchFromTheBottomEdge();
+      await panel.idle();
+      expect(await panel.isInView(part)).toBe(true);
+    }
+  });
+
+  test('a binary that hangs is said to, and Cancel gives a fresh start', async () => {
+    let hangs = true;
+    const hung = [];
+    const intercept = ({ url }, response) => hangs && url.endsWith('.wasm') && hung.push(response);
+    const panel = await visit('search', { intercept });
+    await panel.click('Search');
+    await panel.find('[role="status"]').getByText('taking long to arrive').waitFor();
+    await panel.press('Cancel');
+    hangs = false;
+    // The playground waits for the same file, and a browser would queue the new request behind that one.
+    for (const response of hung) response.destroy();
+    await panel.press('Search');
+    expect(await panel.find('.matches li').count()).toBe(5);
+  });
+
   test("nothing is wider than a phone's screen", async () => {
     const panel = await visit('sparsity', { viewport: { width: 340, height: 700 } });
     await panel.idle();

@@ -70,7 +70,7 @@ module.exports = (visit) => {
     const panel = await open({
       intercept: ({ url }, response) => isBroken && url.endsWith('.wasm') && response.writeHead(404).end(),
     });
-    expect(await panel.text('.problem')).toMatch(/^InitError.*404/);
+    expect(await panel.text('.problem')).toMatch(/^The page could not start computing/);
     isBroken = false;
     await panel.press('Run');
     expect(await panel.find('.tensor').count()).toBe(2);

@@ -1,0 +1,33 @@
+// The library's errors speak to a programmer. These are their meanings for a visitor.
+import { FourlaneError, InitError, IOError, OutOfMemoryError } from 'fourlane';
+import { failedToStart, problem } from '../engine/problem.js';
+
+function downloadProblem({ cause, message }: IOError): Error {
+  const status = cause instanceof Response ? cause.status : cause;
+  const missing = cause === 'not found' && / has no ([^\s;]+)/.exec(message)?.[1];
+  if (status === 401 || status === 403 || missing === 'config.json') {
+    return problem('No such model', 'Check its name. A private or gated model cannot be used on this page.');
+  }
+  if (missing) return problem('This model cannot be used here', `It has no ${missing}, which this page needs.`);
+  if (typeof status === 'number' && status >= 400) {
+    return problem('The model’s server has trouble', `It answered with status ${status}. Try again in a while.`);
+  }
+  return problem('The download did not get through', 'Check the connection, and try again.');
+}
+
+/** What is wrong, without the function's name before it and the advice on code after it. */
+function causeOf({ message }: Error): string {
+  const [cause] = message.replace(/^[\w.-]+: /, '').split(/; |, such as await/);
+  return `${cause.replace(/\.$/, '')}.`;
+}
+
+export function forVisitors(error: unknown, heading: string): unknown {
+  if (!(error instanceof FourlaneError)) return error;
+  console.error(error);
+  if (error instanceof IOError) return downloadProblem(error);
+  if (error instanceof InitError) return failedToStart();
+  if (error instanceof OutOfMemoryError) {
+    return problem('There is not enough memory', 'Close other tabs and reload the page, or choose a smaller model.');
+  }
+  return problem(heading, `The cause: ${causeOf(error)}`);
+}
