@@ -1,9 +1,10 @@
 // Reads the description of a ResNet from timm's files or from transformers'.
-import { choice, guarded } from '../../support/kinds.js';
-import { isArrayOf, isCount, isRecord, isString } from '../../support/values.js';
-import { type Config, SHARE } from '../config.js';
+import { choice } from '../../support/kinds.js';
+import { isArrayOf, isString } from '../../support/values.js';
+import type { Config } from '../config.js';
 import type { Repository } from '../hub/repository.js';
 import type { Preprocessing } from '../vision/preprocess.js';
+import { COUNTS, timmPreprocessing, transformersPreprocessing } from '../vision/processors.js';
 
 /** The names of a convolution and of the batch norm after it. */
 export type UnitNames = [convolution: string, norm: string];
@@ -24,11 +25,6 @@ export interface ResNetSpec {
   labels?: string[];
 }
 
-const isFiniteNumber = (value: unknown): value is number => Number.isFinite(value);
-const CHANNELS = guarded<number[]>('three numbers', (value) => isArrayOf(value, isFiniteNumber) && value.length === 3);
-const COUNTS = guarded<number[]>('an array of whole numbers', (value) => isArrayOf(value, isCount));
-const CONVNEXT = guarded("one of ConvNeXt's", (value) => String(value).startsWith('ConvNext'));
-
 /** timm's config names only the architecture, and the number in that name fixes the blocks. */
 const TIMM_DEPTHS: Record<string, [unitsPerBlock: number, depths: number[]]> = {
   18: [2, [2, 2, 2, 2]],
@@ -38,22 +34,6 @@ const TIMM_DEPTHS: Record<string, [unitsPerBlock: number, depths: number[]]> = {
   101: [3, [3, 4, 23, 3]],
   152: [3, [3, 8, 36, 3]],
 };
-
-function timmPreprocessing(config: Config): Preprocessing {
-  config.expect({ crop_mode: 'center' });
-  const [channels, size, width] = config.get('input_size', COUNTS, [3, 224, 224]);
-  if (channels !== 3 || !size || size !== width)
-    throw config.unsupported('input_size', 'it must be a square of 3 channels');
-  return {
-    size,
-    shorterSide: Math.floor(size / config.get('crop_pct', SHARE, 0.875)),
-    // torchvision rounds a half to the even side.
-    margin: (surplus) => (surplus >> 1) + Number(surplus % 4 === 3),
-    mode: config.get('interpolation', choice('bilinear', 'bicubic'), 'bicubic'),
-    mean: config.get('mean', CHANNELS),
-    std: config.get('std', CHANNELS),
-  };
-}
 
 function timm(config: Config): ResNetSpec {
   const depth = /^(?:resnet(\d+)|wide_resnet(\d+)_2|resnext(\d+)_\d+x\d+d)$/.exec(String(config.values.architecture));
@@ -79,25 +59,6 @@ function timm(config: Config): ResNetSpec {
   };
 }
 
-/** transformers gives its ResNets the image processor of ConvNeXt. */
-function convNextPreprocessing(config: Config): Preprocessing {
-  for (const key of ['image_processor_type', 'feature_extractor_type']) {
-    config.get(key, CONVNEXT, '');
-  }
-  config.expect({ do_resize: true, do_rescale: true, rescale_factor: 1 / 255 });
-  const size = isRecord(config.values.size) ? config.section('size').count('shortest_edge') : config.count('size', 384);
-  const normalizes = config.flag('do_normalize', true);
-  return {
-    size,
-    shorterSide: size < 384 ? Math.floor(size / config.get('crop_pct', SHARE, 0.875)) : undefined,
-    margin: (surplus) => surplus >> 1,
-    // Pillow's numbers for its filters.
-    mode: config.get('resample', choice(2, 3), 3) === 2 ? 'bilinear' : 'bicubic',
-    mean: normalizes ? config.get('image_mean', CHANNELS, [0.5, 0.5, 0.5]) : [0, 0, 0],
-    std: normalizes ? config.get('image_std', CHANNELS, [0.5, 0.5, 0.5]) : [1, 1, 1],
-  };
-}
-
 function transformers(config: Config, processor: Config): ResNetSpec {
   const isBottleneck = config.get('layer_type', choice('basic', 'bottleneck'), 'bottleneck') === 'bottleneck';
   const names = (name: string): UnitNames => [`resnet.${name}.convolution`, `resnet.${name}.normalization`];
@@ -111,7 +72,7 @@ function transformers(config: Config, processor: Config): ResNetSpec {
     unitsPerBlock: isBottleneck ? 3 : 2,
     stridedUnit: Number(isBottleneck && !config.flag('downsample_in_bottleneck', false)),
     firstStageStride: config.flag('downsample_in_first_stage', false) ? 2 : 1,
-    preprocessing: convNextPreprocessing(processor),
+    preprocessing: transformersPreprocessing(processor, 'ConvNext'),
     labels: labels.length > 0 ? labels.map(String) : undefined,
   };
 }

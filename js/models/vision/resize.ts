@@ -2,7 +2,6 @@
 // bytes after each. `F.interpolate` would need the whole image as floats, and make the parts that are cut off too.
 import type { ImageLike } from '../../index.js';
 
-export const RGBA = 4;
 export const CHANNELS = 3;
 const FRACTION_BITS = 22;
 const HALF = 1 << (FRACTION_BITS - 1);
@@ -49,16 +48,19 @@ function tapsOf(side: number, { resized, start, length }: Cut, filter: Filter): 
   });
 }
 
-function resizeRow(data: ArrayLike<number>, rowStart: number, columns: Taps[], row: Uint8ClampedArray): void {
+function resizeRow({ data, width, height }: ImageLike, y: number, columns: Taps[], row: Uint8ClampedArray): void {
+  const pixelBytes = data.length / (width * height);
+  // A grey pixel's one byte stands for all three colours.
+  const next = Number(pixelBytes > 1);
   for (let column = 0; column < columns.length; column++) {
     const { first, weights } = columns[column];
     let red = HALF;
     let green = HALF;
     let blue = HALF;
-    for (let tap = 0, at = rowStart + first * RGBA; tap < weights.length; tap++, at += RGBA) {
+    for (let tap = 0, at = (y * width + first) * pixelBytes; tap < weights.length; tap++, at += pixelBytes) {
       red += data[at] * weights[tap];
-      green += data[at + 1] * weights[tap];
-      blue += data[at + 2] * weights[tap];
+      green += data[at + next] * weights[tap];
+      blue += data[at + 2 * next] * weights[tap];
     }
     row[column * CHANNELS] = red >> FRACTION_BITS;
     row[column * CHANNELS + 1] = green >> FRACTION_BITS;
@@ -73,7 +75,7 @@ export function resizeAndCrop(image: ImageLike, rows: Cut, columns: Cut, filter:
   const sums = new Int32Array(rows.length * row.length).fill(HALF);
   const last = down.at(-1)!;
   for (let y = down[0].first; y < last.first + last.weights.length; y++) {
-    resizeRow(image.data, y * image.width * RGBA, across, row);
+    resizeRow(image, y, across, row);
     for (let target = 0; target < down.length; target++) {
       const { first, weights } = down[target];
       if (y < first || y >= first + weights.length) continue;
