@@ -10,7 +10,7 @@ export type { Generation, Usage } from './generation/generation.js';
 export type { GenerateOptions } from './generation/options.js';
 export type { FinishReason } from './generation/tokens.js';
 export type { Model } from './model.js';
-export type { ModelOptions, ModelSource } from './options.js';
+export type { HeadKind, ModelOptions, ModelSource } from './options.js';
 export { type Pipeline, pipeline, type PipelineParts, type TaskName } from './pipelines/pipeline.js';
 export type { Does, Tasks } from './pipelines/table.js';
 export type { CallOptions } from './pipelines/task.js';

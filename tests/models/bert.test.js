@@ -108,7 +108,7 @@ test('the tokenizer encodes and decodes', () =>
   }));
 
 test.each([
-  [{ 'config.json': { model_type: 'mpnet' } }, /model_type 'mpnet' is not supported/],
+  [{ 'config.json': { model_type: 'albert' } }, /model_type 'albert' is not supported/],
   [{ 'config.json': { position_embedding_type: 'relative_key' } }, /position_embedding_type 'relative_key' is not/],
   [{ 'config.json': { hidden_act: 'mish' } }, /hidden_act 'mish' is not supported/],
   [{ 'config.json': { num_attention_heads: 5 } }, /num_attention_heads 5/],

@@ -6,6 +6,8 @@ export interface RelativeSpec {
   buckets: number;
   /** All that are further away share the last bucket. */
   maxDistance: number;
+  /** Of the table, if it has more than are used. */
+  rows?: number;
 }
 
 /** Half of the buckets hold one distance each, and the others ever more. It rounds as PyTorch's float32 does. */
@@ -21,10 +23,10 @@ function bucketOf(distance: number, buckets: number, maxDistance: number): numbe
 export function buildRelativeBias(
   weights: Weights,
   name: string,
-  { buckets, maxDistance }: RelativeSpec,
+  { buckets, maxDistance, rows = buckets }: RelativeSpec,
   { heads, causal }: { heads: number; causal: boolean },
 ): (queries: number, keys: number) => Tensor {
-  const table = weights.tensor(`${name}.weight`, [buckets, heads]);
+  const table = weights.tensor(`${name}.weight`, [rows, heads]);
   const eachWay = causal ? buckets : buckets >> 1;
   const bucketAt = (ahead: number) =>
     ahead <= 0 ? bucketOf(-ahead, eachWay, maxDistance) : causal ? 0 : eachWay + bucketOf(ahead, eachWay, maxDistance);

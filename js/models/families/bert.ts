@@ -1,28 +1,20 @@
 // BERT: learned positions, and a layer norm after each part of a block.
 import type { Config } from '../config.js';
 import type { EncoderSpec } from '../text/encoder.js';
-import type { WeightLayout } from '../weights/layout.js';
 import { headSizeOf } from './common.js';
 import type { EncoderFamily } from './family.js';
-
-/** Takes the encoder out of a checkpoint with any head. The oldest checkpoints call a norm's parts gamma and beta. */
-const LAYOUT: WeightLayout = {
-  rename(stored) {
-    const name = stored
-      .replace(/^bert\./, '')
-      .replace(/\.gamma$/, '.weight')
-      .replace(/\.beta$/, '.bias');
-    return /^(embeddings|encoder)\./.test(name) && !name.endsWith('_ids') ? name : undefined;
-  },
-  staysFloat: (name) => /^embeddings\.(position|token_type)_/.test(name),
-};
 
 function fromConfig(config: Config): EncoderSpec {
   config.expect({ position_embedding_type: 'absolute', is_decoder: false, is_causal: false });
   const heads = config.count('num_attention_heads');
   const hidden = config.chance('hidden_dropout_prob', 0.1);
   const attention = config.chance('attention_probs_dropout_prob', 0.1);
+  const classifier = config.chance('classifier_dropout', hidden);
+  const activation = config.activation('hidden_act', 'gelu');
   return {
+    prefix: 'bert',
+    className: 'Bert',
+    hasSegments: true,
     vocabulary: config.count('vocab_size'),
     positions: config.count('max_position_embeddings', 512),
     width: config.count('hidden_size'),
@@ -32,7 +24,7 @@ function fromConfig(config: Config): EncoderSpec {
     keyHeads: heads,
     headSize: headSizeOf(config, 'hidden_size', 'num_attention_heads'),
     causal: false,
-    activation: config.activation('hidden_act', 'gelu'),
+    activation,
     norm: 'layer',
     eps: config.number('layer_norm_eps', 1e-12),
     dropouts: { embeddings: hidden, attention, afterAttention: hidden, afterFeedForward: hidden },
@@ -45,7 +37,17 @@ function fromConfig(config: Config): EncoderSpec {
       },
       feedForward: { up: 'intermediate.dense', down: 'output.dense', normOfSum: 'output.LayerNorm' },
     },
-    layout: LAYOUT,
+    taskHeads: {
+      sequence: { dense: 'pooler.dense', activation: 'tanh', output: 'classifier', dropouts: [0, classifier] },
+      tokenDropout: classifier,
+      words: {
+        dense: 'cls.predictions.transform.dense',
+        activation,
+        norm: 'cls.predictions.transform.LayerNorm',
+        decoder: 'cls.predictions.decoder',
+        bias: 'cls.predictions.bias',
+      },
+    },
   };
 }
 

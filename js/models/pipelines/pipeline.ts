@@ -64,7 +64,8 @@ export async function pipeline<Name extends TaskName>(
   ...surplus: never[]
 ): Promise<Pipeline<Name>> {
   choice(...keysOf(TASKS)).parse(task, 'pipeline', 'task');
-  checkModelOptions('pipeline', options, surplus);
+  // The model's own `load` refuses those that it has no use for.
+  checkModelOptions('pipeline', options, surplus, ['labels', 'head']);
   const { load, bind } = TASKS[task] as unknown as Task<Model, AnyCall>;
   const isOwn = !(source instanceof Model);
   if (!isOwn) {

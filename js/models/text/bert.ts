@@ -1,32 +1,63 @@
-import { F, scope, ShapeError, Tensor } from '../../index.js';
+import { ArgumentError, F, scope, ShapeError, Tensor } from '../../index.js';
 import { guarded, optionsOf, parseOptions, refuseSurplus } from '../../support/kinds.js';
 import { isArrayOf, isString, show } from '../../support/values.js';
+import type { Config } from '../config.js';
 import { ENCODERS, familyOf } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
-import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
-import { Weights } from '../weights/weights.js';
-import { buildEncoder, type Encoder, type EncoderSpec } from './encoder.js';
-import { loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
+import { checkModelOptions, type HeadKind, type ModelOptions, type ModelSource } from '../options.js';
 import { loadTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
+import { Weights } from '../weights/weights.js';
+import { batchesOf, padded, type Row } from './batches.js';
+import { buildEncoder, type Encoder, type EncoderSpec, roomOf, WORDS } from './encoder.js';
+import {
+  buildHead,
+  encoderLayout,
+  type Head,
+  type HeadPlan,
+  planHead,
+  provideHead,
+  type SavedAs,
+  savedAs,
+  wordsBiasName,
+} from './heads.js';
+import { loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
 import { type TokenIds, tokenTensor } from './token-ids.js';
 
-/** Options of `Bert.forward`. */
+/** Options of `Bert.forward` and `Bert.logits`. */
 export interface BertForwardOptions {
   /** Of shape [batch, tokens]: true or 1 for a real token, false or 0 for padding. */
   mask?: Tensor | readonly (readonly (number | boolean)[])[];
+  /** Of the same shape: each token's segment, 0 by default. DistilBERT and MPNet tell no segments apart. */
+  typeIds?: TokenIds;
 }
 
-/** `embed` runs this many tokens at a time: enough for full speed, with little memory. */
-const BATCH_TOKENS = 512;
-const FORWARD_OPTIONS = optionsOf<BertForwardOptions>({
-  mask: guarded('a tensor or nested arrays', (value) => value instanceof Tensor || Array.isArray(value)),
-});
-const TEXTS = guarded('a string or an array of strings', (value) => isString(value) || isArrayOf(value, isString));
+/** All that a model's files say, but its weights. */
+interface Description {
+  config: Config;
+  spec: EncoderSpec;
+  plan?: HeadPlan;
+  tokenizer: AutoTokenizer;
+  settings: SentenceSettings;
+}
+
+const TABLE = guarded<never>('a tensor or nested arrays', (value) => value instanceof Tensor || Array.isArray(value));
+const FORWARD_OPTIONS = optionsOf<BertForwardOptions>({ mask: TABLE, typeIds: TABLE });
+/** @internal */
+export const TEXTS = guarded<string | string[]>(
+  'a string or an array of strings',
+  (value) => isString(value) || isArrayOf(value, isString),
+);
+
+/** Whether transformers' tokenizer would hand the model its segments. */
+function givesSegments({ settings: { values } }: AutoTokenizer): boolean {
+  if (Array.isArray(values.model_input_names)) return values.model_input_names.includes('token_type_ids');
+  return !/^(DistilBert|MPNet|PreTrainedTokenizerFast|TokenizersBackend)/.test(String(values.tokenizer_class));
+}
 
 /**
- * A BERT encoder, and the sentence embeddings that are built on it.
+ * An encoder of BERT's kind, with the sentence embeddings or the head that is built on it.
  *
  * @example
  * const bert = await Bert.load('sentence-transformers/all-MiniLM-L6-v2');
@@ -35,49 +66,85 @@ const TEXTS = guarded('a string or an array of strings', (value) => isString(val
 export class Bert extends Model {
   /** The model's own tokenizer. */
   readonly tokenizer: AutoTokenizer;
-  /** The length of an embedding. */
+  /** The length of a token's hidden state. */
   readonly hiddenSize: number;
-  /** `embed` cuts a text to this many tokens. */
+  /** `embed` and the pipelines read this many tokens of a text at once. */
   readonly maxTokens: number;
-  readonly #encode: Encoder;
-  readonly #positions: number;
+  /** The name of each class, if the model has a head that classifies. */
+  readonly labels: readonly string[] | undefined;
+  /** The kind of head that it was loaded with, if any. */
+  readonly head: HeadKind | undefined;
+  /** @internal Its config.json, with what a fresh head changes left to `savedAs`. */
+  readonly config: Config;
+  /** @internal */
+  readonly savedAs: SavedAs;
+  readonly #encoder: Encoder;
+  readonly #head: Head | undefined;
+  readonly #room: number;
   readonly #settings: SentenceSettings;
 
-  private constructor(weights: Weights, spec: EncoderSpec, tokenizer: AutoTokenizer, settings: SentenceSettings) {
+  private constructor(weights: Weights, description: Description) {
     super(weights);
+    const { config, spec, plan, tokenizer, settings } = description;
     this.tokenizer = tokenizer;
     this.hiddenSize = spec.width;
-    const limit =
-      settings.maxTokens < Infinity ? settings.maxTokens : tokenizer.settings.number('model_max_length', Infinity);
-    this.maxTokens = Math.min(limit, spec.positions);
-    this.#encode = buildEncoder(spec, weights);
-    this.#positions = spec.positions;
+    this.#room = roomOf(spec);
+    this.maxTokens = Math.min(
+      settings.maxTokens < Infinity ? settings.maxTokens : tokenizer.modelMaxLength,
+      this.#room,
+    );
+    this.labels = plan?.labels;
+    this.head = plan?.kind;
+    this.config = config;
+    this.savedAs = savedAs(spec, plan);
     this.#settings = settings;
+
+    if (plan) provideHead('Bert.load', weights, spec, plan, config);
+    const shape = [spec.vocabulary, spec.width];
+    const names = { words: WORDS, head: spec.taskHeads.words.decoder };
+    const { words, head: decoder } =
+      plan?.kind === 'fill-mask'
+        ? weights.wordsAndHead(names, shape, config.flag('tie_word_embeddings', true), wordsBiasName(weights, spec))
+        : { words: weights.matrix(`${WORDS}.weight`, shape), head: undefined };
+    this.#encoder = buildEncoder(spec, weights, words);
+    this.#head = plan && buildHead(weights, spec, plan, decoder);
   }
 
-  /** Loads a model of `model_type: bert` from a folder, a URL or the Hugging Face hub. The caller deletes it. */
+  /**
+   * Loads a BERT, DistilBERT, RoBERTa, XLM-RoBERTa or MPNet from a folder, a URL or the Hugging Face hub. It passes
+   * over a stored head, unless `options.head` asks for it. The caller deletes the model.
+   */
   static async load(source: ModelSource, options: ModelOptions = {}, ...surplus: never[]): Promise<Bert> {
-    checkModelOptions('Bert.load', options, surplus);
+    checkModelOptions('Bert.load', options, surplus, ['labels', 'head']);
+    const asked = { head: options.head, labels: options.labels?.slice() };
     const repository = await Repository.open('Bert.load', source, options);
     const config = await repository.config('config.json', { required: true });
     const family = familyOf(ENCODERS, config);
     const spec = family.fromConfig(config);
+    const plan = planHead('Bert.load', asked, config);
     const settings = await loadSentenceSettings(repository);
     const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
-    return Weights.load(repository, spec.layout, (weights) => new Bert(weights, spec, tokenizer, settings));
+    const description = { config, spec, plan, tokenizer, settings };
+    return Weights.load(repository, encoderLayout(spec, plan), (weights) => new Bert(weights, description));
   }
 
   /** The last hidden state: [batch, tokens] to [batch, tokens, hiddenSize]. */
   forward(ids: TokenIds, options: BertForwardOptions = {}, ...surplus: never[]): Tensor {
     parseOptions('Bert.forward', FORWARD_OPTIONS, options, surplus);
-    return this.run('Bert.forward', () => {
-      const tokens = tokenTensor('Bert.forward', ids, this.#positions);
-      if (!options.mask) return this.#encode(tokens);
-      const mask = options.mask instanceof Tensor ? options.mask : Tensor.from(options.mask);
-      if (String(mask.shape) !== String(tokens.shape)) {
-        throw new ShapeError(`Bert.forward: mask has shape ${show(mask.shape)}, but ids has ${show(tokens.shape)}`);
-      }
-      return this.#encode(tokens, mask.to('bool').index(':', null, null));
+    return this.run('Bert.forward', () => this.#hidden('Bert.forward', ids, options));
+  }
+
+  /**
+   * The head's output, from `forward`'s arguments: [batch, labels] for 'text-classification', and else
+   * [batch, tokens, n], where n counts the labels, an answer's start and end, or the vocabulary.
+   */
+  logits(ids: TokenIds, options: BertForwardOptions = {}, ...surplus: never[]): Tensor {
+    parseOptions('Bert.logits', FORWARD_OPTIONS, options, surplus);
+    return this.run('Bert.logits', () => {
+      if (this.#head) return this.#head(this.#hidden('Bert.logits', ids, options));
+      throw new ArgumentError(
+        'Bert.logits: the model has no head; load it with { head }, or { labels } for a fresh one',
+      );
     });
   }
 
@@ -86,39 +153,62 @@ export class Bert extends Model {
     TEXTS.parse(texts, 'Bert.embed', 'texts');
     refuseSurplus('Bert.embed', surplus);
     return this.run('Bert.embed', () => {
-      const rows = (isString(texts) ? [texts] : texts).map((text) => this.#tokenize(text));
+      const rows = (isString(texts) ? [texts] : texts).map((text) => this.sentenceRow(text));
       const embeddings = Tensor.zeros([rows.length, this.hiddenSize]);
-      // Longest first, so that a batch holds texts of about one length and needs little padding.
-      const order = [...rows.keys()].sort((a, b) => rows[b].length - rows[a].length);
-      for (let done = 0; done < order.length;) {
-        const batch = order.slice(done, (done += Math.ceil(BATCH_TOKENS / rows[order[done]].length)));
-        scope(() => void embeddings.set([batch], this.#embedBatch(batch.map((index) => rows[index]))));
+      for (const batch of batchesOf(rows)) {
+        const some = batch.map((index) => rows[index]);
+        scope(() => void embeddings.set([batch], this.embedBatch('Bert.embed', some)));
       }
       return embeddings;
     });
   }
 
-  #tokenize(text: string): number[] {
+  /** @internal The tokens that `embed` reads of a text. */
+  sentenceRow(text: string): Row {
     const { prompt, lowerCase } = this.#settings;
     const whole = (prompt + text).trim();
     const ids = this.tokenizer.encode(lowerCase ? whole.toLowerCase() : whole);
-    return ids.length > this.maxTokens ? [...ids.slice(0, this.maxTokens - 1), ids.at(-1)!] : ids;
+    return { ids: ids.length > this.maxTokens ? [...ids.slice(0, this.maxTokens - 1), ids.at(-1)!] : ids };
   }
 
-  /** The first row is the longest. */
-  #embedBatch(rows: number[][]): Tensor {
-    const [longest] = rows;
-    const ids = Tensor.from(
-      rows.map((row) => longest.map((_, at) => row[at] ?? 0)),
-      { dtype: 'int32' },
-    );
-    const isPadded = rows.at(-1)!.length < longest.length;
-    const mask = isPadded ? Tensor.from(rows.map((row) => [[longest.map((_, at) => at < row.length)]])) : undefined;
-    const hidden = this.#encode(ids, mask);
-    const pooled =
-      this.#settings.pooling === 'cls'
-        ? hidden.index(':', 0)
-        : F.stack(rows.map((row, index) => hidden.index(index, `:${row.length}`).mean(0)));
-    return this.#settings.normalize ? F.normalize(pooled) : pooled;
+  /** @internal The embeddings of one of `batchesOf`. */
+  embedBatch(op: string, rows: Row[]): Tensor {
+    return this.run(op, () => {
+      const hidden = this.#encoder.run(...padded(rows, false));
+      const pooled =
+        this.#settings.pooling === 'cls'
+          ? hidden.index(':', 0)
+          : F.stack(rows.map((row, index) => hidden.index(index, `:${row.ids.length}`).mean(0)));
+      return this.#settings.normalize ? F.normalize(pooled) : pooled;
+    });
+  }
+
+  /** @internal The logits of one of `batchesOf`, of only those hidden states that `pick` gives. */
+  logitsOfBatch(op: string, rows: Row[], pick = (hidden: Tensor) => hidden): Tensor {
+    const withTypes = this.#encoder.segments > 1 && givesSegments(this.tokenizer);
+    return this.run(op, () => this.#head!(pick(this.#encoder.run(...padded(rows, withTypes)))));
+  }
+
+  #hidden(op: string, ids: TokenIds, options: BertForwardOptions): Tensor {
+    const tokens = tokenTensor(op, ids, this.#room);
+    const [mask, typeIds] = (['mask', 'typeIds'] as const).map((key) => {
+      const given = options[key];
+      const table = !given || given instanceof Tensor ? given : Tensor.from(given);
+      if (!table || String(table.shape) === String(tokens.shape)) return table;
+      throw new ShapeError(`${op}: ${key} has shape ${show(table.shape)}, but ids has ${show(tokens.shape)}`);
+    });
+    const { segments } = this.#encoder;
+    const types = segments > 0 ? typeIds?.to('int32') : undefined;
+    if (
+      types &&
+      types
+        .clamp(0, segments - 1)
+        .ne(typeIds!)
+        .any()
+        .item()
+    ) {
+      throw new ArgumentError(`${op}: typeIds must be whole numbers below the model's type_vocab_size, ${segments}`);
+    }
+    return this.#encoder.run(tokens, mask?.to('bool'), types);
   }
 }

@@ -58,6 +58,11 @@ export class Weights {
     return this.unclaimed.has(name);
   }
 
+  /** Adds a parameter that the file does not hold. It is then claimed like any other. */
+  addFresh(name: string, make: () => Tensor): void {
+    this.unclaimed.set(name, this.derive([], make));
+  }
+
   /** In `shape`, -1 stands for any length. */
   matrix(name: string, shape: readonly number[]): Matrix {
     const tensor = this.unclaimed.get(name);

@@ -1,0 +1,33 @@
+// A model's classes, and the fresh layers that learn to tell them apart.
+import { Tensor } from '../../index.js';
+import { isString } from '../../support/values.js';
+import type { Config } from '../config.js';
+import type { Weights } from '../weights/weights.js';
+
+/** The names of a stored head's classes. Where the config has none, they are made up as in transformers. */
+export function storedLabels(config: Config): string[] {
+  const entries = Object.entries(config.section('id2label').values);
+  const length = entries.length || config.count('num_labels', config.count('_num_labels', 2));
+  if (entries.length === 0) return Array.from({ length }, (_, id) => `LABEL_${id}`);
+  const names = new Map(entries.map(([id, name]) => [Number(id), name]));
+  return Array.from({ length }, (_, id) => {
+    const name = names.get(id);
+    if (isString(name) || typeof name === 'number' || typeof name === 'boolean') return String(name);
+    throw config.unsupported('id2label', `it must name each class from 0 to ${length - 1}, and lacks ${id}`);
+  });
+}
+
+/** What a fresh head changes in a config.json. A key whose value is undefined goes. */
+export const labelSettings = (labels: readonly string[]): Record<string, unknown> => ({
+  id2label: { ...labels },
+  label2id: Object.fromEntries(labels.map((label, id) => [label, id])),
+  num_labels: undefined,
+  _num_labels: undefined,
+  problem_type: undefined,
+});
+
+/** Adds a linear layer's parameters as transformers starts them, with `std` from the config's initializer_range. */
+export function addFreshLinear(weights: Weights, name: string, outputs: number, inputs: number, std: number): void {
+  weights.addFresh(`${name}.weight`, () => Tensor.randn([outputs, inputs], { std }));
+  weights.addFresh(`${name}.bias`, () => Tensor.zeros([outputs]));
+}
