@@ -18,6 +18,7 @@ export type { GeneratedText, GenerateText } from './pipelines/text-generation.js
 export { Bert, type BertForwardOptions } from './text/bert.js';
 export { type CausalForwardOptions, CausalLM } from './text/causal-lm.js';
 export type { Chat, ChatOptions } from './text/chat.js';
+export { type Seq2SeqForwardOptions, Seq2SeqLM } from './text/seq2seq-lm.js';
 export type { TokenIds } from './text/token-ids.js';
 export type * from './text/types.js';
 export { AutoTokenizer } from './tokenizer/tokenizer.js';

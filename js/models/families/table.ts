@@ -2,17 +2,20 @@
 import { choice, count } from '../../support/kinds.js';
 import type { Config } from '../config.js';
 import type { DecoderSpec } from '../text/decoder.js';
+import type { Seq2SeqSpec } from '../text/seq2seq.js';
 import { bert } from './bert.js';
 import { distilbert } from './distilbert.js';
-import type { DecoderFamily, EncoderFamily, GgufHeader } from './family.js';
+import type { DecoderFamily, EncoderFamily, Family, GgufHeader } from './family.js';
 import { gpt2 } from './gpt2.js';
 import { llama } from './llama.js';
 import { mpnet } from './mpnet.js';
 import { roberta } from './roberta.js';
+import { t5 } from './t5.js';
 import { xlmRoberta } from './xlm-roberta.js';
 
 export const DECODERS: Record<string, DecoderFamily> = { gpt2, llama };
 export const ENCODERS: Record<string, EncoderFamily> = { bert, distilbert, roberta, 'xlm-roberta': xlmRoberta, mpnet };
+export const SEQ2SEQ: Record<string, Family<Seq2SeqSpec>> = { t5 };
 
 /** The family that a config.json names. */
 export function familyOf<Family>(table: Record<string, Family>, config: Config): Family {
