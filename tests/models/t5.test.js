@@ -18,17 +18,20 @@ describe.each(['t5', 't5-gated'])('%s', (name) => {
     withModel(tiny(name, { weights }), (t5) => expectT5(t5, expected)),
   );
 
-  test('8 bits stay close', () =>
-    withModel(tiny(name, { weights: 'q8_0' }), (t5) => expectLogits(batchLogits(t5, expected), expected.logits, 0.05)));
-
   test("transformers 4's config means the same", () => {
     const derived = { scale_decoder_outputs: null, dense_act_fn: null, is_gated_act: null };
-    const config = name === 't5' ? { tie_word_embeddings: null, num_decoder_layers: null } : { tie_word_embeddings: false };
+    const config =
+      name === 't5' ? { tie_word_embeddings: null, num_decoder_layers: null } : { tie_word_embeddings: false };
     return withModel(Seq2SeqLM.load(edit(name, { 'config.json': { ...derived, ...config } })), (t5) =>
       expectLogits(batchLogits(t5, expected), expected.logits),
     );
   });
 });
+
+test('q8_0 differs from PyTorch with rounded weights only by its 8-bit activations', () =>
+  withModel(tiny('t5-gated', { weights: 'q8_0' }), (t5) =>
+    expectLogits(batchLogits(t5, references['t5-gated']), references.q8_0, 0.05),
+  ));
 
 test.each([
   [['shared', 'encoder.embed_tokens', 'decoder.embed_tokens', 'lm_head']],

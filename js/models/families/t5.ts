@@ -50,7 +50,13 @@ function sideOf(config: Config, side: 'encoder' | 'decoder', layers: number): Se
     norm: 'rms',
     eps: config.number('layer_norm_epsilon', 1e-6),
     activation,
-    dropouts: { embeddings: chance, attention: chance, afterAttention: chance, inner: chance, afterFeedForward: chance },
+    dropouts: {
+      embeddings: chance,
+      attention: chance,
+      afterAttention: chance,
+      inner: chance,
+      afterFeedForward: chance,
+    },
     outputDropout: chance,
     names: {
       words: `${side}.embed_tokens`,
