@@ -5,6 +5,7 @@ import { writeLicences } from './licences.mjs';
 import { droppableNamespaces } from './namespaces.mjs';
 import { checkOneGlueServes, labelledBinary, packagedModule } from './packaged.mjs';
 import { binariesOf, ENTRIES, EXTENSIONS, inRoot, manifest } from './project.mjs';
+import { wavDecoder } from './wav-decoder.mjs';
 
 const source = (path) => inRoot('js', `${path}.ts`);
 
@@ -73,6 +74,7 @@ export async function bundle(builds, extensions = []) {
       plugins: [
         shareEntries('.js'),
         droppableNamespaces(source(ENTRIES.nn)),
+        wavDecoder,
         packagedModule('web', builds, extensions, worker),
       ],
     }),
@@ -85,7 +87,7 @@ export async function bundle(builds, extensions = []) {
       external: [...Object.keys(manifest.dependencies), ...peers],
       // One entry loads another late by `require`, since Jest has no `import()`.
       supported: { 'dynamic-import': false },
-      plugins: [shareEntries('.cjs'), nodeVariants, packagedModule('node', builds, extensions, worker)],
+      plugins: [shareEntries('.cjs'), nodeVariants, wavDecoder, packagedModule('node', builds, extensions, worker)],
     }),
     // onnxruntime-common is one module to `import` and another to `require`, and each caller must meet its own.
     build({

@@ -41,6 +41,8 @@ export interface Pass {
   memoryMask?: Tensor;
   /** Gives only the last position's hidden state. */
   lastOnly?: boolean;
+  /** Runs this block alone, so that the caller may pause before the next. The final norm comes with the last. */
+  only?: number;
 }
 
 export interface Stack {
@@ -67,8 +69,10 @@ export function buildStack(weights: Weights, spec: StackSpec): Stack {
   });
   const finalNorm = buildNorm(weights, spec, names.finalNorm, spec.width);
   return {
-    run(embedded, { mask, cache, memories, memoryMask, lastOnly } = {}) {
-      const hidden = throughLayers(embedded, blocks, (x, { attend, cross, feedForward }, index) => {
+    run(embedded, { mask, cache, memories, memoryMask, lastOnly, only } = {}) {
+      const chosen = only === undefined ? blocks : [blocks[only]];
+      const hidden = throughLayers(embedded, chosen, (x, { attend, cross, feedForward }, at) => {
+        const index = only ?? at;
         const attended = scope(() => {
           const own = attend(x, mask, cache);
           return cross ? cross.apply(own, memories![index], memoryMask) : own;
@@ -76,7 +80,7 @@ export function buildStack(weights: Weights, spec: StackSpec): Stack {
         const isShortened = lastOnly && index === blocks.length - 1;
         return feedForward(isShortened ? attended.narrow(1, x.shape[1] - 1, 1) : attended);
       });
-      return finalNorm(hidden);
+      return chosen.at(-1) === blocks.at(-1) ? finalNorm(hidden) : hidden;
     },
     remember: (encoded) => blocks.map(({ cross }) => scope(() => cross!.remember(encoded))),
   };
