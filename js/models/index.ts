@@ -9,6 +9,7 @@ export type { KeyValueCache } from './blocks/key-value-cache.js';
 export type { Generation, Usage } from './generation/generation.js';
 export type { GenerateOptions } from './generation/options.js';
 export type { FinishReason } from './generation/tokens.js';
+export { download } from './hub/download.js';
 export type { Model } from './model.js';
 export type { HeadKind, ModelOptions, ModelSource } from './options.js';
 export type { RecognizeSpeech } from './pipelines/automatic-speech-recognition.js';

@@ -224,11 +224,11 @@ test.each([
   [fixture('gpt2/model.safetensors'), /is safetensors, not GGUF; pass the folder/],
   [
     new Blob(
-      [readFileSync(fixture('gpt2-q8_0.gguf'), 'latin1').replace('gpt-2', 'qwen2')].map((text) =>
+      [readFileSync(fixture('gpt2-q8_0.gguf'), 'latin1').replace('gpt-2', 'bloom')].map((text) =>
         Buffer.from(text, 'latin1'),
       ),
     ),
-    /pre 'qwen2' is not/,
+    /pre 'bloom' is not/,
   ],
 ])('a file that is no supported GGUF model is refused, case %#', (source, message) =>
   expectRejection(CausalLM.load(source), 'FormatError', message),

@@ -1,22 +1,27 @@
-const { CausalLM } = require('fourlane/models');
+const { AutoTokenizer, CausalLM } = require('fourlane/models');
 const { base, steps, texts, tiny } = require('../fixtures/models/tokenizers.json');
+const offsets = require('../fixtures/models/token-offsets.json');
 const { expectRejection } = require('../io/support');
 const { fixture, modelEditor, withModel } = require('./support');
 
 const edit = modelEditor();
 const withFile = (file) =>
-  CausalLM.load(
+  AutoTokenizer.load(
     edit('gpt2', { 'tokenizer.json': file, 'tokenizer_config.json': '{ "tokenizer_class": "TokenizersBackend" }' }),
   );
 const beside = (results) => texts.map((text, at) => [text, results[at]]);
 const encodeAll = (tokenizer) => beside(texts.map((text) => tokenizer.encode(text)));
 
-test.each(steps.map((step) => [JSON.stringify(step.edit).slice(0, 160), step]))("%s gives Python's ids", (_, step) =>
-  withModel(withFile({ ...base, ...step.edit }), ({ tokenizer }) => {
-    expect(encodeAll(tokenizer)).toEqual(beside(step.ids));
-    expect(step.decoded && step.ids.map((ids) => tokenizer.decode(ids))).toEqual(step.decoded);
-  }),
-);
+const cases = steps.map((step, at) => [JSON.stringify({ ...step.edit, model: undefined }).slice(0, 160), step, at]);
+
+test.each(cases)("%s gives Python's ids and offsets", async (_, step, at) => {
+  const tokenizer = await withFile({ ...base, ...step.edit });
+  expect(encodeAll(tokenizer)).toEqual(beside(step.ids));
+  expect(step.decoded && step.ids.map((ids) => tokenizer.decode(ids))).toEqual(step.decoded);
+  const rows = texts.map((text) => tokenizer.batch([text]));
+  expect(beside(rows.map((row) => row.ids[0]))).toEqual(beside(step.ids));
+  expect(beside(rows.map((row) => row.offsets.flat(2)))).toEqual(beside(offsets[at]));
+});
 
 test.each([
   ['gpt2', tiny.gpt2],

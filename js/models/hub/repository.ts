@@ -4,7 +4,6 @@ import { hasScheme, showUrl, staysInFolder } from '../../support/addresses.js';
 import { hubAddress, parseUrl } from '../../support/hub/address.js';
 import type { HubAddress } from '../../support/hub/commit.js';
 import { environment, findInFolder, locatePath, readText } from '../../support/hub/host.web.js';
-import type { Subject } from '../../support/hub/manifest.js';
 import { type Found, Remote } from '../../support/hub/remote.js';
 import { type Check, type Location, type Stored, urlLocation } from '../../support/hub/store.js';
 import { isString, show, tagOf } from '../../support/values.js';
@@ -26,15 +25,11 @@ export class Repository {
     readonly options: ModelOptions,
   ) {}
 
-  static async open(
-    op: string,
-    source: ModelSource,
-    options: ModelOptions,
-    subject: Subject = { checkOldWeights: inspect },
-  ): Promise<Repository> {
+  /** What is not the folder's model names itself as `guest`, and then leaves the cache's record of the model alone. */
+  static async open(op: string, source: ModelSource, options: ModelOptions, guest?: string): Promise<Repository> {
     options.signal?.throwIfAborted();
     const repository = new Repository(op, options);
-    await repository.locate(source, subject);
+    await repository.locate(source, guest);
     return repository;
   }
 
@@ -108,7 +103,7 @@ export class Repository {
     return 'url' in location ? showUrl(location.url) : [location.path, location.file].filter(Boolean).join('/');
   }
 
-  private async locate(source: ModelSource, subject: Subject): Promise<void> {
+  private async locate(source: ModelSource, guest?: string): Promise<void> {
     const { op, options } = this;
     const kind = tagOf(source);
     if (kind === 'Blob' || kind === 'File') {
@@ -132,7 +127,8 @@ export class Repository {
     const { signal, onProgress, onCacheError } = options;
     this.remote = new Remote(op, { token, signal, onProgress, onCacheError }, location.url, location.file, hub);
     // A page's own files are left to the browser's HTTP cache, which notices when they change.
-    if (!isOwn && options.cache !== false) await this.remote.useCache(options.cache, subject);
+    if (!isOwn && options.cache !== false)
+      await this.remote.useCache(options.cache, { checkOldWeights: inspect, guest });
   }
 
   private checkWanted(file: string): void {
@@ -142,7 +138,7 @@ export class Repository {
     }
   }
 
-  private async find(file: string, check: Check): Promise<Found | undefined> {
+  async find(file: string, check: Check): Promise<Found | undefined> {
     this.checkWanted(file);
     return this.remote ? this.remote.find(file, check) : this.findAtHand(file);
   }

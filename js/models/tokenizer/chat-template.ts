@@ -1,7 +1,7 @@
 import { Template } from '@huggingface/jinja';
 import { ArgumentError, FormatError, FourlaneError } from '../../index.js';
 import { isRecord, isString, messageOf } from '../../support/values.js';
-import { type Config, impostor } from '../config.js';
+import { Config, impostor, parseJson } from '../config.js';
 import type { Repository } from '../hub/repository.js';
 
 /** A template, a list of named ones, an object of them, or nothing. `label` says where it is from. */
@@ -55,21 +55,30 @@ export const templateIn = ({ label, values }: Config, key = 'chat_template'): St
 });
 
 /** A file that cannot be a template is kept out of the cache, and yet does not stop the load. */
-async function readTemplate(repository: Repository): Promise<string | undefined> {
+async function readTemplate(repository: Repository, file: string): Promise<string | undefined> {
   let faulty: string | undefined;
   const check = (source: string) => {
     if (!faultOf(source)) return;
     faulty = source;
     throw new FormatError(`it is ${faultOf(source)}`);
   };
-  return repository.text('chat_template.jinja', check).catch((error) => {
+  return repository.text(file, check).catch((error) => {
     if (faulty === undefined || !(error instanceof FourlaneError)) throw error;
     return faulty;
   });
 }
 
-/** The template's own file comes before the one in `settings`, which are those of tokenizer_config.json. */
+/** The template's own file comes first, then `settings`, which are tokenizer_config.json, and then a processor's. */
 export async function loadChatTemplate(repository: Repository, settings: Config): Promise<StoredTemplate> {
-  const stored = await readTemplate(repository);
-  return stored === undefined ? templateIn(settings) : { label: `${repository.op}: chat_template.jinja`, stored };
+  const stored = await readTemplate(repository, 'chat_template.jinja');
+  if (stored !== undefined) return { label: `${repository.op}: chat_template.jinja`, stored };
+  if (settings.has('chat_template')) return templateIn(settings);
+  const label = `${repository.op}: chat_template.json`;
+  const json = await readTemplate(repository, 'chat_template.json');
+  return {
+    label,
+    get stored() {
+      return json === undefined ? json : new Config(label, parseJson(label, json)).values.chat_template;
+    },
+  };
 }

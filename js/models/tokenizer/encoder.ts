@@ -2,9 +2,9 @@
 import type { Tokenizer as Pipeline } from '@huggingface/tokenizers';
 import type { Config } from '../config.js';
 import { type AddedToken, type Part, tokenFinder } from './added-tokens.js';
-import { type Pieces, stepsOf, trimSpan } from './layout.js';
+import { type Pieces, trimSpan } from './layout.js';
 import type { TokenizerFile } from './recipe.js';
-import { normalizer, preTokenizer } from './steps.js';
+import { normalizer, preTokenizer, stepsOf } from './steps.js';
 import { spanOf, traced } from './traced.js';
 import { type Emit, wordEncoder } from './words.js';
 

@@ -5,13 +5,13 @@ import { isArrayOf, isString, keysOf } from '../../support/values.js';
 import { Config } from '../config.js';
 import type { Repository } from '../hub/repository.js';
 import { templateIn } from './chat-template.js';
+import { byteLevel, bytesDecoder, type Entry, inTurn, MARK, replacing, splitting } from './descriptions.js';
+import { template, wordsWithDigits } from './descriptions.js';
 import type { Recipe } from './recipe.js';
 
 const TOKEN_TYPE = { unknown: 2, control: 3, userDefined: 4 };
 const STRINGS = guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
 const ARRAY = guarded<number[]>('an array', Array.isArray);
-/** SentencePiece's mark for a space. */
-const SPACE = '▁';
 
 /** Beside those that the file names, llama.cpp ends a text at these tokens. */
 const END_TEXTS =
@@ -27,29 +27,24 @@ const END_ROLES: Record<string, string[]> = {
   fim_sep: ['<|file_sep|>'],
 };
 
-const splitBy = (pattern: string) => ({ type: 'Split', pattern: { Regex: pattern }, behavior: 'Isolated' });
-const replace = (from: string, content: string) => ({ type: 'Replace', pattern: { String: from }, content });
-const bytes = (useRegex: boolean) => ({ type: 'ByteLevel', add_prefix_space: false, use_regex: useRegex });
-const LLAMA3_WORDS =
-  String.raw`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|` +
-  String.raw` ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`;
-
 /** How text is cut into words before merging, by GGUF's name for the rule. */
-const WORD_RULES: Record<string, object[]> = {
-  'gpt-2': [bytes(true)],
-  smollm: [splitBy(String.raw`\p{N}`), bytes(true)],
-  'llama-bpe': [splitBy(LLAMA3_WORDS), bytes(false)],
+const WORD_RULES: Record<string, () => object[]> = {
+  'gpt-2': () => [byteLevel()],
+  smollm: () => [splitting(String.raw`\p{N}`), byteLevel()],
+  'llama-bpe': () => [wordsWithDigits(3), byteLevel(false)],
+  qwen2: () => [wordsWithDigits(1), byteLevel(false)],
+  'deepseek-r1-qwen': () => WORD_RULES.qwen2(),
 };
 
-function byteLevel(metadata: Config) {
+function bytePairs(metadata: Config) {
   const rule = metadata.get('tokenizer.ggml.pre', choice(...Object.keys(WORD_RULES)), 'gpt-2');
   const isLlama3 = rule === 'llama-bpe';
   return {
     addsStart: isLlama3,
     defaultIds: {} as Record<string, number>,
-    normalizer: null,
-    pre_tokenizer: { type: 'Sequence', pretokenizers: WORD_RULES[rule] },
-    decoder: { type: 'ByteLevel' },
+    normalizer: rule.includes('qwen') ? { type: 'NFC' } : null,
+    pre_tokenizer: inTurn(...WORD_RULES[rule]()),
+    decoder: byteLevel(),
     model: { merges: metadata.get('tokenizer.ggml.merges', STRINGS), ignore_merges: isLlama3 },
   };
 }
@@ -62,8 +57,8 @@ function sentencePiece(metadata: Config, tokens: string[]) {
   for (const id of [...tokens.keys()].sort((a, b) => scores[b] - scores[a])) {
     const token = tokens[id];
     for (let cut = 1; cut < token.length; cut++) {
-      const pair = [token.slice(0, cut), token.slice(cut)];
-      if (pair.every((half) => known.has(half))) merges.push(pair);
+      const start = token.slice(0, cut);
+      if (known.has(start) && known.has(token.slice(cut))) merges.push([start, token.slice(cut)]);
     }
   }
   const prefixed = metadata.flag('tokenizer.ggml.add_space_prefix', true);
@@ -73,10 +68,10 @@ function sentencePiece(metadata: Config, tokens: string[]) {
     defaultIds: { unknown: 0, bos: 1, eos: 2 } as Record<string, number>,
     normalizer: {
       type: 'Sequence',
-      normalizers: [{ type: 'Prepend', prepend: prefixed ? SPACE : '' }, replace(' ', SPACE)],
+      normalizers: [...(prefixed ? [{ type: 'Prepend', prepend: MARK }] : []), replacing(' ', MARK)],
     },
     pre_tokenizer: null,
-    decoder: { type: 'Sequence', decoders: [replace(SPACE, ' '), { type: 'ByteFallback' }, { type: 'Fuse' }, strip] },
+    decoder: bytesDecoder(strip),
     model: {
       merges,
       byte_fallback: true,
@@ -85,7 +80,7 @@ function sentencePiece(metadata: Config, tokens: string[]) {
   };
 }
 
-const VOCABULARIES = { gpt2: byteLevel, llama: sentencePiece };
+const VOCABULARIES = { gpt2: bytePairs, llama: sentencePiece };
 
 /** `special` gives the token that the file names for a role. */
 function endTokensOf(tokens: string[], special: (role: string) => string | undefined): number[] {
@@ -108,18 +103,19 @@ export function ggufRecipe(metadata: Config): Recipe & { endTokens: number[] } {
   metadata.expect({ 'tokenizer.ggml.add_eos_token': false, 'tokenizer.ggml.remove_extra_whitespaces': false });
 
   const start = metadata.flag('tokenizer.ggml.add_bos_token', addsStart) ? special('bos') : undefined;
-  const template = [{ SpecialToken: { id: start, type_id: 0 } }, { Sequence: { id: 'A', type_id: 0 } }];
+  const prefix: Entry[] = start === undefined ? [] : [[start, tokens.indexOf(start)]];
   const endTokens = endTokensOf(tokens, special);
   // Converters often give an end token the wrong type, so llama.cpp goes by its text there too.
   const endTexts = new Set([END_TEXTS, ...Object.values(END_ROLES)].flat());
   const typeOf = (id: number) => (endTexts.has(tokens[id]) && endTokens.includes(id) ? TOKEN_TYPE.control : types[id]);
-  const isWhole = (id: number) => Object.values(TOKEN_TYPE).includes(typeOf(id));
+  const wholeTypes = Object.values(TOKEN_TYPE);
+  const isWhole = (id: number) => wholeTypes.includes(typeOf(id));
   const description = {
     ...steps,
     added_tokens: [...tokens.keys()]
       .filter(isWhole)
       .map((id) => ({ id, content: tokens[id], special: typeOf(id) !== TOKEN_TYPE.userDefined, normalized: false })),
-    post_processor: start === undefined ? null : { type: 'TemplateProcessing', single: template },
+    post_processor: template([...prefix, 'A'], [...prefix, 'B'], 1),
     model: {
       type: 'BPE',
       vocab: Object.fromEntries(tokens.map((token, id) => [token, id])),
@@ -131,6 +127,7 @@ export function ggufRecipe(metadata: Config): Recipe & { endTokens: number[] } {
     eos_token: special('eos'),
     unk_token: special('unknown'),
     pad_token: special('padding'),
+    padding_side: kind === 'llama' ? 'left' : 'right',
   };
   const { label } = metadata;
   const chat = templateIn(metadata, 'tokenizer.chat_template');

@@ -1,6 +1,5 @@
 // The post-processor: where the special tokens go around one text or two.
-import { isRecord } from '../../support/values.js';
-import type { StepSettings } from './steps.js';
+import { stepsOf } from './steps.js';
 import { type Span, widthAt } from './traced.js';
 
 /** A text's tokens, with no special ones added. */
@@ -28,13 +27,6 @@ type TemplateItem = Partial<Record<'SpecialToken' | 'Sequence', { id: string; ty
 
 const FIRST: Slot = { sequence: 0, typeId: 0 };
 const SECOND: Slot = { sequence: 1, typeId: 1 };
-
-export function stepsOf(processor: unknown): StepSettings[] {
-  if (!isRecord(processor)) return [];
-  return processor.type === 'Sequence'
-    ? (processor.processors as unknown[]).flatMap(stepsOf)
-    : [processor as StepSettings];
-}
 
 export function layoutsOf(processor: unknown, idOf: (token: string) => number): Layouts {
   const step = stepsOf(processor).find(({ type }) => type !== 'ByteLevel');

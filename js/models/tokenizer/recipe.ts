@@ -3,6 +3,7 @@ import { isRecord, isString } from '../../support/values.js';
 import type { Config } from '../config.js';
 import type { AddedToken } from './added-tokens.js';
 import type { StoredTemplate } from './chat-template.js';
+import { stepsOf } from './steps.js';
 
 /** The content of a tokenizer.json. */
 export interface TokenizerFile extends Record<string, unknown> {
@@ -35,4 +36,17 @@ export function namedTokens(settings: Config): Record<string, string> {
     contentOf(token),
   ]);
   return Object.fromEntries(texts.filter(([, text]) => text));
+}
+
+/** The tokens that are special without a role. */
+export const extraTokens = ({ values }: Config): unknown[] =>
+  [values.extra_special_tokens, values.additional_special_tokens].filter(Array.isArray).flat();
+
+/** 'bytes' is BPE over a symbol for each byte, as GPT-2 has it. */
+export type ModelKind = 'WordPiece' | 'Unigram' | 'BPE' | 'bytes';
+
+/** Older files do not name their model's type. */
+export function kindOf({ model, decoder }: TokenizerFile): ModelKind {
+  if (!model.merges) return Array.isArray(model.vocab) ? 'Unigram' : 'WordPiece';
+  return stepsOf(decoder).some(({ type }) => type === 'ByteLevel') ? 'bytes' : 'BPE';
 }

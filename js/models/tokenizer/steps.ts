@@ -21,6 +21,13 @@ interface LibraryStep {
 }
 type Table<Step> = Record<string, (settings: StepSettings, library: LibraryStep) => Step>;
 
+/** A step, or the steps in it if it is a sequence. */
+export function stepsOf(step: unknown): StepSettings[] {
+  if (!isRecord(step)) return [];
+  const inner = step.normalizers ?? step.processors ?? step.decoders;
+  return Array.isArray(inner) ? inner.flatMap(stepsOf) : [step as StepSettings];
+}
+
 const pattern = (source: string) => new RegExp(source, 'gu');
 
 /** The original lowers each letter alone, so it never makes a final sigma. */

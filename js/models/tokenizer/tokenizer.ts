@@ -12,7 +12,8 @@ import { textEncoder, type TextEncoder } from './encoder.js';
 import { folderRecipe } from './folder.js';
 import { readGgufRecipe } from './gguf.js';
 import { arrange, type Arranged, type Layouts, layoutsOf, type Pieces, shares } from './layout.js';
-import { namedTokens, type Recipe } from './recipe.js';
+import { kindOf, namedTokens, type Recipe, type TokenizerFile } from './recipe.js';
+import { savedFiles } from './saved.js';
 import { mendDecoder } from './steps.js';
 import type { BatchOptions, EncodeChatOptions, TokenBatch } from './types.js';
 
@@ -23,6 +24,7 @@ const MESSAGES = guarded('at least one message of { role, content }', (value) =>
   return isArrayOf(value, isMessage) && value.length > 0 && value.every(hasContent);
 });
 const TEXTS = guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
+const TIMESTAMPS = /<\|\d+\.\d+\|>/g;
 const SIDE = choice('left', 'right');
 const LOAD_OPTIONS = optionsOf<HubOptions>(HUB_OPTIONS);
 const BATCH_OPTIONS = optionsOf<BatchOptions>({ pairs: TEXTS, maxLength: count });
@@ -41,6 +43,8 @@ const CHAT_OPTIONS = optionsOf<EncodeChatOptions>({
 export class AutoTokenizer implements Tokenizer {
   /** @internal Those of a tokenizer_config.json. */
   readonly settings: Config;
+  /** The library holds on to it anyway. */
+  readonly #file: TokenizerFile;
   readonly #pipeline: Pipeline;
   readonly #encode: TextEncoder;
   readonly #layouts: Layouts;
@@ -50,9 +54,10 @@ export class AutoTokenizer implements Tokenizer {
     this.settings = settings;
     this.#template = template;
     try {
-      const file = describe();
-      const clean_up_tokenization_spaces = settings.values.clean_up_tokenization_spaces ?? false;
-      this.#pipeline = new Pipeline(file, { clean_up_tokenization_spaces });
+      const file = (this.#file = describe());
+      // BPE keeps the spaces that the text had, so there transformers passes over this setting.
+      const cleans = ['WordPiece', 'Unigram'].includes(kindOf(file)) && settings.values.clean_up_tokenization_spaces;
+      this.#pipeline = new Pipeline(file, { clean_up_tokenization_spaces: Boolean(cleans) });
       this.#encode = textEncoder(file, this.#pipeline, settings);
       this.#layouts = layoutsOf(
         file.post_processor,
@@ -68,7 +73,7 @@ export class AutoTokenizer implements Tokenizer {
   static async load(source: ModelSource, options: HubOptions = {}, ...surplus: never[]): Promise<AutoTokenizer> {
     const op = 'AutoTokenizer.load';
     parseOptions(op, LOAD_OPTIONS, options, surplus);
-    const repository = await Repository.open(op, source, options, { file: 'tokenizer' });
+    const repository = await Repository.open(op, source, options, 'tokenizer');
     const recipe = repository.singleFile
       ? await readGgufRecipe(repository, repository.singleFile)
       : await folderRecipe(repository, await repository.config('config.json'));
@@ -103,7 +108,7 @@ export class AutoTokenizer implements Tokenizer {
       if (!this.#knows(value)) refuse(value, 'tokenizer.decode', `ids[${at}]`, 'an id of the vocabulary');
       return value as number;
     });
-    return list.length > 0 ? this.#pipeline.decode(list) : '';
+    return this.#textOf(list, {});
   }
 
   /**
@@ -192,8 +197,7 @@ export class AutoTokenizer implements Tokenizer {
   /** @internal The text as a reader sees it: no special tokens, and none of the ids that only pad a vocabulary. */
   readable(ids: number[]): string {
     const known = ids.filter((id) => this.#knows(id));
-    const options = { skip_special_tokens: true, clean_up_tokenization_spaces: false };
-    return known.length > 0 ? this.#pipeline.decode(known, options) : '';
+    return this.#textOf(known, { skip_special_tokens: true, clean_up_tokenization_spaces: false });
   }
 
   /** @internal The id of the token that the settings name as, say, 'eos_token'. */
@@ -215,6 +219,16 @@ export class AutoTokenizer implements Tokenizer {
   get modelMaxLength(): number {
     const limit = this.settings.number('model_max_length', Infinity);
     return limit > 1e20 ? Infinity : limit;
+  }
+
+  /** @internal The texts, by name, of files from which transformers and `load` make this tokenizer again. */
+  files(): Record<string, string> {
+    return savedFiles(this.#file, this.settings, this.#template);
+  }
+
+  #textOf(ids: number[], options: object): string {
+    const text = ids.length > 0 ? this.#pipeline.decode(ids, options) : '';
+    return this.settings.values.tokenizer_class === 'WhisperTokenizer' ? text.replace(TIMESTAMPS, '') : text;
   }
 
   #knows(id: unknown): boolean {

@@ -1,7 +1,8 @@
 // Cuts one word into tokens of the vocabulary.
-import type { Tokenizer as Pipeline } from '@huggingface/tokenizers';
+import type { Tokenizer as Pipeline, Unigram } from '@huggingface/tokenizers';
 import { utf8 } from '../../support/bytes.js';
 import { Config } from '../config.js';
+import { spanOf, traced } from './traced.js';
 
 /** Takes a token, and the code units of the word that it stands for. */
 export type Emit = (id: number, start: number, end: number) => void;
@@ -52,15 +53,23 @@ export function wordEncoder(values: Config['values'], model: LibraryModel): Word
   const settings = new Config('model', values);
   if (!settings.has('merges')) {
     settings.expect({ byte_fallback: false });
-    if (Array.isArray(values.vocab)) return spelled(model, values, (word) => model.encode([word]));
+    if (Array.isArray(values.vocab)) return spelled(model, values, (word) => (model as Unigram).tokenize(word));
     return wordPieces(model, String(values.continuing_subword_prefix).length);
   }
   settings.expect({ dropout: 0, continuing_subword_prefix: '' });
   const isKnown = (text: string) => model.tokens_to_ids.has(text);
-  // A character that has no token is dropped before merging, so its neighbours may merge.
-  const drops = !(values.unk_token || values.byte_fallback || values.end_of_word_suffix);
-  return spelled(model, values, (word) => {
-    if (values.ignore_merges && isKnown(word)) return [word];
-    return (model as unknown as { bpe(word: string): string[] }).bpe(drops ? [...word].filter(isKnown).join('') : word);
-  });
+  const merged = spelled(model, values, (word) =>
+    values.ignore_merges && isKnown(word) ? [word] : (model as unknown as { bpe(word: string): string[] }).bpe(word),
+  );
+  if (values.unk_token || values.byte_fallback || values.end_of_word_suffix) return merged;
+  return (word, emit) => {
+    // A character that has no token is dropped before merging, so its neighbours may merge.
+    const kept = values.ignore_merges && isKnown(word) ? word : [...word].filter(isKnown).join('');
+    if (kept === word) return merged(word, emit);
+    // The original then counts the tokens' bytes from the word's start, as if nothing were missing.
+    const { origins } = traced(word);
+    const byByte = [...new Set(origins)].flatMap((span) => Array.from(utf8(word.slice(...span)), () => span));
+    let done = 0;
+    merged(kept, (id, start, end) => emit(id, ...spanOf(byByte, done, (done += utf8(kept.slice(start, end)).length))));
+  };
 }

@@ -11,6 +11,8 @@ export interface Subject {
   file?: string;
   /** For a model that the first release may have cached: the check of its model.safetensors. */
   checkOldWeights?: Check;
+  /** The name of what only uses files of the model's folder. Its manifest starts as a copy of the model's. */
+  guest?: string;
 }
 
 export const manifestUrl = (folder: URL, { file = '' }: Subject = {}): URL =>

@@ -19,6 +19,9 @@ const isRequired = (file: string) => /(^|\/)config\.json$/.test(file);
 export class Remote {
   private cache?: DownloadCache;
   private manifestUrl!: URL;
+  /** For a guest, the manifest of the folder's model. */
+  private hostUrl?: URL;
+  private isBorrowed = false;
   private manifest = emptyManifest();
   /** What a load that never finished has left in the cache. */
   private leftovers: Manifest['files'] = new Map();
@@ -39,15 +42,21 @@ export class Remote {
   ) {}
 
   async useCache(name: string | undefined, subject: Subject): Promise<void> {
-    this.manifestUrl = manifestUrl(this.url, subject);
+    const { guest } = subject;
+    this.manifestUrl = manifestUrl(this.url, guest ? { file: guest } : subject);
+    if (guest) this.hostUrl = manifestUrl(this.url, subject);
     if (!isHttp(this.url)) return;
     this.cache = await openCache(this.op, name, (error) => this.reportCacheError(error));
     if (!this.cache) return;
-    const manifest = this.singleFile
+    const read = (whose: Subject) => readManifest(this.op, this.cache!, this.url, whose);
+    const own = this.singleFile
       ? { ...emptyManifest(), finished: true }
-      : await readManifest(this.op, this.cache, this.url, subject);
+      : await read(guest ? { file: guest } : subject);
+    // A guest takes the version of a model that has loaded, so it replaces none of that model's files.
+    const manifest = guest && !own.finished ? await read(subject) : own;
+    this.isBorrowed = manifest !== own && manifest.finished;
     if (manifest.finished) this.manifest = manifest;
-    else this.leftovers = manifest.files;
+    else this.leftovers = own.files;
   }
 
   /**
@@ -59,7 +68,8 @@ export class Remote {
     const known = manifest.files.get(file);
     if (known === null) return undefined;
     // Shards that have loaded are not given up for weights in one file.
-    if (manifest.finished && file === 'model.safetensors' && !(await this.wasKept(file))) return undefined;
+    const hasWeights = manifest.finished && !this.hostUrl;
+    if (hasWeights && file === 'model.safetensors' && !(await this.wasKept(file))) return undefined;
     const isFixed = manifest.commit && !afresh;
     const stored = (manifest.finished || isFixed) && (await this.cached(file, check, known));
     if (stored) return { stored };
@@ -148,6 +158,7 @@ export class Remote {
   private async saveProgress(cache: DownloadCache): Promise<void> {
     const { manifest } = this;
     if (manifest.finished || this.cacheFailed) return;
+    if (this.hostUrl && !(await cache.get(this.hostUrl))) await writeManifest(cache, this.hostUrl, emptyManifest());
     // Another tab or process may have finished meanwhile.
     if ((await storedManifest(this.op, cache, this.manifestUrl))?.finished) return;
     await writeManifest(cache, this.manifestUrl, {
@@ -164,7 +175,8 @@ export class Remote {
   }
 
   private async outdated(file: string): Promise<IOError> {
-    if (this.cache && !this.singleFile) await writeManifest(this.cache, this.manifestUrl, emptyManifest());
+    const stale = this.isBorrowed ? this.hostUrl! : this.manifestUrl;
+    if (this.cache && !this.singleFile) await writeManifest(this.cache, stale, emptyManifest());
     const reason = 'the model changed on the server, and its other files are older; try again to get them all anew';
     return new IOError(`${this.op}: cannot download ${showUrl(this.urlOf(file))}: ${reason}`);
   }
@@ -223,7 +235,7 @@ export class Remote {
       const { status, headers } = download.response;
       // For a missing file, object stores answer 403, and single-page apps their index page. So do a firewall and a
       // login that has lapsed, so such an answer is asked for twice, and never remembered.
-      const isPage = status === 200 && headers.get('content-type')?.startsWith('text/html');
+      const isPage = status === 200 && headers.get('content-type')?.startsWith('text/html') && !/\.html?$/.test(file);
       const isDoubtful = (mayBeDisguised || brief) && (status === 403 || isPage);
       if (status === 200 && !isDoubtful) return download;
       download.cancel();
