@@ -1,19 +1,20 @@
+import { IMAGE_SIDE } from '../digits/strokes.js';
 import type { Engine } from '../engine/client.js';
 import type { Epoch } from '../tasks/training.js';
 import { Activity } from '../ui/activity.js';
-import { digitPad, IMAGE_SIDE } from '../ui/digit-pad.js';
+import { digitPad } from '../ui/digit-pad.js';
 import { element, find, meter } from '../ui/dom.js';
 import { asCount, asPercent, asTime } from '../ui/format.js';
 import { drawHeatMap } from '../ui/heat-map.js';
 import './training.css';
 
-/** Where index.html draws the curve's grid lines, from the top down. */
+/** Where training.html draws the curve's grid lines, from the top down. */
 const GRID = [1, 0.75, 0.5, 0.25, 0];
 
 function showHistory(section: HTMLElement, history: Epoch[]): void {
   const { epoch, epochs, loss, accuracy } = history.at(-1)!;
   find(section, '.epoch').textContent = `${epoch} of ${epochs}`;
-  find(section, '.loss').textContent = loss.toFixed(3);
+  find(section, '.loss').textContent = loss.toPrecision(3);
   find(section, '.accuracy').textContent = asPercent(accuracy, 1);
   // Rounded up to a multiple of 0.4, so that each line gets a short label.
   const top = 0.4 * Math.ceil(Math.max(...history.map((past) => past.loss)) / 0.4);
@@ -29,6 +30,7 @@ function showOdds(section: HTMLElement, verdict: string, odds: number[] = new Ar
     meter(odd, odd < 0.005 ? '' : asPercent(odd), odd < best || best === 0),
   ]);
   find(section, '.odds').replaceChildren(...rows);
+  find(section, '.odds').ariaBusy = 'false';
   find(section, '.verdict').textContent = verdict;
 }
 
@@ -42,6 +44,7 @@ export function trainingPanel(section: HTMLElement, engine: Engine): void {
 
   async function read(): Promise<void> {
     const asked = image;
+    find(section, '.odds').ariaBusy = 'true';
     const odds = asked && (await engine.run('readDigit', asked));
     if (asked !== image) return;
     if (odds) showOdds(section, `It reads ${odds.indexOf(Math.max(...odds))}`, odds);
@@ -68,8 +71,9 @@ export function trainingPanel(section: HTMLElement, engine: Engine): void {
         read().catch(showFailure);
       };
       const start = performance.now();
-      const images = await engine.run('trainClassifier', null, { ...watch, onUpdate });
-      return `Trained on ${asCount(images, 'image')} in ${asTime(performance.now() - start)}.`;
+      const { written, generated } = await engine.run('trainClassifier', null, { ...watch, onUpdate });
+      const images = `${asCount(written, 'handwritten digit')} and ${asCount(generated, 'generated one')}`;
+      return `Trained on ${images} in ${asTime(performance.now() - start)}.`;
     });
   find(section, '.sample').onclick = () => engine.run('heldOutDigit', null).then(showOnPad, showFailure);
   find(section, '.clear').onclick = () => showOnPad();

@@ -3,6 +3,7 @@ import type { Sequential } from 'fourlane/nn';
 import { accuracy, createClassifier, train } from '../../examples/digits/classifier.mjs';
 import csvUrl from '../../examples/digits/data/digits.csv?url';
 import { parseDigits, PIXELS } from '../../examples/digits/dataset.mjs';
+import { generateDigits } from '../digits/styles.js';
 import type { Context } from '../engine/protocol.js';
 
 export interface Epoch {
@@ -11,6 +12,9 @@ export interface Epoch {
   loss: number;
   accuracy: number;
 }
+
+const GENERATED = 6000;
+const EPOCHS = 15;
 
 let digits: ReturnType<typeof parseDigits> | undefined;
 let network: Sequential | undefined;
@@ -23,19 +27,26 @@ async function loadDigits() {
   return (digits = parseDigits(await response.text()));
 }
 
-/** Trains a new network, which `readDigit` uses from its first epoch on. Gives the number of training images. */
-export async function trainClassifier(_: null, context: Context<Epoch>): Promise<number> {
+/** Trains a new network, which `readDigit` uses from its first epoch on. Gives the numbers of training images. */
+export async function trainClassifier(_: null, context: Context<Epoch>) {
   const { training, heldOut } = await loadDigits();
+  context.progress({ label: 'Generating digits' });
   await context.breathe();
   network?.delete();
   const random = new Random(++runs);
   const learner = (network = createClassifier(random));
-  for (const epoch of train(learner, training, { random })) {
+  const generated = generateDigits(GENERATED, random);
+  const all = {
+    count: training.count + GENERATED,
+    pixels: Float32Array.from([...training.pixels, ...generated.pixels]),
+    labels: Int32Array.from([...training.labels, ...generated.labels]),
+  };
+  for (const epoch of train(learner, all, { epochs: EPOCHS, random })) {
     context.update({ ...epoch, accuracy: accuracy(learner, heldOut) });
     context.progress({ label: 'Training', share: epoch.epoch / epoch.epochs });
     await context.breathe();
   }
-  return training.count;
+  return { written: training.count, generated: GENERATED };
 }
 
 /** The probability of each digit, or nothing if no network has been trained. */
