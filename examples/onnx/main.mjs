@@ -2,8 +2,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { info, ready, scope, Tensor } from 'fourlane';
+import { info, ready, scope } from 'fourlane';
 import { OnnxModel } from 'fourlane/onnx';
+import { madeUpFeeds, openSizes } from './made-up.mjs';
+import { byOperator, slowestFirst, timeOf } from './profile.mjs';
 
 const USAGE = `npm run onnx -- model.onnx [options]
   --size name=8            an open size, by its name
@@ -12,7 +14,6 @@ const USAGE = `npm run onnx -- model.onnx [options]
   --weights q8_0           quantizes the matrices
   --threads 2              by default 1`;
 
-const LENGTH = 16;
 const WARM_UP_RUNS = 2;
 const SLOWEST_NODES = 10;
 
@@ -28,35 +29,14 @@ function settingsOf(option, texts, known) {
   return new Map(pairs);
 }
 
-/** One short text or one image, and an empty cache. */
-function likelySize(size, axis, { name, shape }) {
-  if (/batch/i.test(size) || (axis === 0 && shape.length > 1)) return 1;
-  if (/past/i.test(name)) return 0;
-  if (shape.length === 4 && axis > 0) return axis === 1 ? 3 : 224;
-  return LENGTH;
-}
-
-function madeUp({ name, dtype }, shape, values) {
-  if (values?.length > 1) return Tensor.from(values, { dtype, shape });
-  if (!values && dtype.includes('float')) return Tensor.uniform(shape).add(0.5).to(dtype);
-  // A text's length is that of the text, and a mask hides nothing.
-  const likely = /lengths?$/i.test(name) ? LENGTH : Number(dtype === 'bool' ? /mask/i.test(name) : name !== 'sid');
-  return Tensor.full(shape, values?.[0] ?? likely).to(dtype);
-}
-
 function feedsFor(inputs, options) {
   const names = inputs.map(({ name }) => name);
-  const open = inputs.flatMap(({ shape }) => shape).filter((size) => size && typeof size === 'string');
-  const sizes = settingsOf('size', options.size, [...new Set(open)]);
-  const shapes = settingsOf('shape', options.shape, names);
-  const fills = settingsOf('fill', options.fill, names);
-  const feeds = inputs.map((input) => {
-    const sizeAt = (size, axis) =>
-      typeof size === 'number' ? size : (sizes.get(size)?.[0] ?? likelySize(size, axis, input));
-    const tensor = madeUp(input, shapes.get(input.name) ?? input.shape.map(sizeAt), fills.get(input.name));
-    return [input.name, input.isSequence ? [tensor] : tensor];
+  const sizes = settingsOf('size', options.size, [...openSizes(inputs).keys()]);
+  return madeUpFeeds(inputs, {
+    sizes: new Map([...sizes].map(([name, [size]]) => [name, size])),
+    shapes: settingsOf('shape', options.shape, names),
+    fills: settingsOf('fill', options.fill, names),
   });
-  return Object.fromEntries(feeds);
 }
 
 function printTable(title, rows) {
@@ -81,17 +61,11 @@ function printValues(title, declared, values) {
 }
 
 function printProfile(rows) {
-  const timeOf = (some) => some.reduce((sum, { ms }) => sum + ms, 0);
   const total = timeOf(rows);
   const cells = (ms) => [`${ms.toFixed(2)} ms`.padStart(11), `${((100 * ms) / (total || 1)).toFixed(1)}%`.padStart(6)];
-  const slowestFirst = (list) => list.toSorted((a, b) => b.ms - a.ms);
-  const ops = [...new Set(rows.map(({ op }) => op))].map((op) => {
-    const nodes = rows.filter((row) => row.op === op);
-    return { op, count: nodes.length, ms: timeOf(nodes) };
-  });
   printTable(
     `Profile: ${rows.length} nodes in ${total.toFixed(2)} ms, on ${info().threads} thread(s)`,
-    slowestFirst(ops).map(({ op, count, ms }) => [...cells(ms), `${count} ×`.padStart(6), op]),
+    byOperator(rows).map(({ op, count, ms }) => [...cells(ms), `${count} ×`.padStart(6), op]),
   );
   const slowest = slowestFirst(rows).slice(0, SLOWEST_NODES);
   printTable(
