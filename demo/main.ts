@@ -2,6 +2,7 @@ import { Engine } from './engine/client.js';
 import { chatPanel } from './panels/chat.js';
 import { devicePanel } from './panels/device.js';
 import { filesPanel } from './panels/files.js';
+import { onnxPanel } from './panels/onnx.js';
 import { playgroundPanel } from './panels/playground.js';
 import { searchPanel } from './panels/search.js';
 import { sparsityPanel } from './panels/sparsity.js';
@@ -10,6 +11,8 @@ import { find } from './ui/dom.js';
 
 // The playground has a worker to itself: an endless loop there can be ended, and its tensor count is the visitor's own.
 playgroundPanel(find(document, '#playground'), new Engine());
+// So has ONNX, since only the end of its worker stops a model.
+onnxPanel(find(document, '#onnx'), new Engine());
 
 const engine = new Engine();
 sparsityPanel(find(document, '#sparsity'), engine);

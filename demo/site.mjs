@@ -12,9 +12,16 @@ const includePanels = {
   },
 };
 
+/**
+ * WebKit runs a worker's first file a second time when a later chunk imports it, which would make a second fourlane. So
+ * all that this file imports goes into a chunk of its own.
+ */
+const LIBRARY = { name: 'library', tags: ['$initial'], test: (id) => !/\/worker\.[jt]s$/.test(id) };
+const WORKER = { format: 'es', rolldownOptions: { output: { codeSplitting: { groups: [LIBRARY] } } } };
+
 /** Bundles the page into a folder of static files, which may be served from any path. */
 export async function buildSite(outDir = inRoot('demo/dist')) {
   const settings = { root: inRoot('demo'), base: './', configFile: false, logLevel: 'warn', plugins: [includePanels] };
-  await build({ ...settings, worker: { format: 'es' }, build: { outDir, emptyOutDir: true } });
+  await build({ ...settings, worker: WORKER, build: { outDir, emptyOutDir: true } });
   return outDir;
 }

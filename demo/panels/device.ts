@@ -3,7 +3,7 @@ import type { Engine } from '../engine/client.js';
 import type { Speed } from '../tasks/device.js';
 import { Activity } from '../ui/activity.js';
 import { element, find, meter, whenSeen } from '../ui/dom.js';
-import { asCount, asNumber } from '../ui/format.js';
+import { asCount, asMeasure } from '../ui/format.js';
 import './device.css';
 
 const INSTRUCTION_SETS = { relaxed: 'Relaxed SIMD', simd128: 'SIMD128' };
@@ -17,7 +17,8 @@ function reasonsFor({ simd, threads, notes }: Info): string[] {
     ...(threads > 1
       ? [`The page is cross-origin isolated, so threads can share memory. Your device reports ${cores}.`]
       : []),
-    ...notes,
+    // What a note has in brackets is for the site's developer.
+    ...notes.map((note) => note.replace(/ \(.*\)/s, '')),
   ];
 }
 
@@ -25,8 +26,8 @@ function chartRows(speeds: Speed[]): HTMLElement[] {
   const top = Math.max(...speeds.flatMap(({ fourlane, plain }) => [fourlane, plain]));
   return speeds.flatMap(({ size, fourlane, plain }) => [
     element('span', { className: 'note' }, `${size} × ${size}`),
-    element('div', {}, meter(fourlane / top, asNumber(fourlane)), meter(plain / top, asNumber(plain), true)),
-    element('strong', {}, `${(fourlane / plain).toFixed(0)}×`),
+    element('div', {}, meter(fourlane / top, asMeasure(fourlane)), meter(plain / top, asMeasure(plain), true)),
+    element('strong', {}, `${asMeasure(fourlane / plain)}×`),
   ]);
 }
 

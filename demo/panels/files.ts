@@ -1,31 +1,70 @@
 import type { Entry } from 'fourlane/io';
 import type { Engine, Watch } from '../engine/client.js';
-import type { Histogram } from '../tasks/files.js';
+import type { Statistics } from '../tasks/statistics.js';
 import { Activity } from '../ui/activity.js';
-import { bar, choice, element, find, onFile } from '../ui/dom.js';
-import { asBytes, asCount, asNumber, asShape } from '../ui/format.js';
+import { bar, choice, element, find, onFile, stat } from '../ui/dom.js';
+import { asBytes, asCount, asNumber, asRange, asShape } from '../ui/format.js';
 import './files.css';
 
 const MOST_ROWS = 300;
+/** By the letters that NumPy, and then safetensors and GGUF, have for them. */
+const KINDS: Record<string, string> = {
+  f: 'float',
+  i: 'int',
+  u: 'uint',
+  c: 'complex',
+  F: 'float',
+  I: 'int',
+  U: 'uint',
+  BF: 'bfloat',
+};
 
-function histogramView(name: string, { bins, least, greatest, mean, deviation, nonFinite }: Histogram): HTMLElement[] {
+/** In one spelling for all formats. It may be narrower than the type that the tensor loads as. */
+function storedTypeOf({ storedType, dtype }: Entry): string {
+  // fourlane's own quantized and packed tensors are stored as plain bytes, with their type beside them.
+  if (storedType === 'U8') return dtype;
+  if (/^(\|b1|BOOL)$/.test(storedType)) return 'bool';
+  const [, numPyKind, bytes] = /^[<>|=]?([fiuc])(\d+)$/.exec(storedType) ?? [];
+  if (numPyKind) return `${KINDS[numPyKind]}${8 * Number(bytes)}`;
+  const [, kind, bits] = /^(BF|[FIU])(\d+)$/.exec(storedType) ?? [];
+  return kind ? `${KINDS[kind]}${bits}` : storedType;
+}
+
+/** A mean of 64-bit integers may have more digits than a number holds. */
+function asMean(mean: Statistics['mean']): string {
+  if (typeof mean === 'number') return asNumber(mean);
+  const { sum, count } = mean;
+  const size = sum < 0n ? -sum : sum;
+  const tenths = (20n * size + count) / (2n * count);
+  if (tenths < 10n ** 12n) return asNumber(Number(sum) / Number(count));
+  const mark = (10n * size) % count === 0n ? '' : '≈';
+  return `${mark}${sum < 0n ? '-' : ''}${tenths / 10n}${size % count === 0n ? '' : `.${tenths % 10n}`}`;
+}
+
+const note = (text: string) => element('p', { className: 'note' }, text);
+
+function statisticsView({ name, dtype }: Entry, statistics: Statistics & { stored?: number }): HTMLElement[] {
+  const { count, nonFinite, stored, bins, least, greatest, mean, deviation } = statistics;
   const title = element('h3', {}, name);
+  const notes: HTMLElement[] = [];
+  if (stored !== undefined) {
+    const zeros = asCount(count + nonFinite - stored, 'zero');
+    notes.push(note(`Sparse: it stores ${asCount(stored, 'value')}. The figures count its ${zeros} too.`));
+  }
+  if (nonFinite > 0) notes.push(note(`Left out as NaN or infinite: ${asCount(nonFinite, 'value')}.`));
+  if (count === 0) return [title, note(nonFinite > 0 ? 'It has no finite values.' : 'It is empty.'), ...notes];
+
+  const [from, to] = asRange(least, greatest, dtype);
   const tallest = Math.max(...bins);
-  const leftOut =
-    nonFinite > 0
-      ? [element('p', { className: 'note' }, `Left out as NaN or infinite: ${asCount(nonFinite, 'value')}.`)]
-      : [];
-  if (tallest === 0) return [title, element('p', { className: 'note' }, 'It has no finite values.'), ...leftOut];
-  const stat = (label: string, value: number) =>
-    element('div', {}, element('dt', {}, label), element('dd', {}, asNumber(value)));
-  const [from, to] = [least, greatest].map(asNumber);
-  const bars = bins.map((count) => Object.assign(bar(count / tallest), { title: asCount(count, 'value') }));
+  const bars = bins.map((inBin) =>
+    Object.assign(bar(inBin / tallest), { title: asCount(inBin, 'value'), className: inBin > 0 ? 'filled' : '' }),
+  );
   return [
     title,
-    element('dl', { className: 'stats' }, stat('Mean', mean), stat('Standard deviation', deviation)),
+    element('dl', { className: 'stats' }, stat('Mean', asMean(mean)), stat('Standard deviation', asNumber(deviation))),
     element('div', { className: 'bins', role: 'img', ariaLabel: `Histogram from ${from} to ${to}` }, ...bars),
-    element('div', { className: 'row spread note' }, element('span', {}, from), element('span', {}, to)),
-    ...leftOut,
+    element('div', { className: 'row spread note ends' }, element('span', {}, from), element('span', {}, to)),
+    ...notes,
   ];
 }
 
@@ -34,29 +73,30 @@ export function filesPanel(section: HTMLElement, engine: Engine): void {
   const [listing, body, chart] = ['.listing', 'tbody', '.histogram'].map((selector) => find(section, selector));
   const filter = find<HTMLInputElement>(section, '.filter');
 
-  const pick = (file: File, name: string) =>
+  const pick = (file: File, entry: Entry) =>
     activity.run(
       async (watch) => {
         chart.replaceChildren();
-        chart.replaceChildren(...histogramView(name, await engine.run('histogram', { file, name }, watch)));
+        const statistics = await engine.run('describeTensor', { file, name: entry.name }, watch);
+        chart.replaceChildren(...statisticsView(entry, statistics));
       },
       { canRetry: false },
     );
 
   function showEntries(file: File, entries: Entry[]): void {
     const wanted = entries.filter(({ name }) => name.toLowerCase().includes(filter.value.toLowerCase()));
-    const row = ({ name, shape, dtype, nbytes }: Entry) =>
+    const row = (entry: Entry) =>
       element(
         'tr',
         {},
         element(
           'td',
           {},
-          choice(name, body, () => pick(file, name)),
+          choice(entry.name, body, () => pick(file, entry)),
         ),
-        element('td', {}, asShape(shape)),
-        element('td', {}, dtype),
-        element('td', { className: 'figure' }, asBytes(nbytes)),
+        element('td', {}, asShape(entry.shape)),
+        element('td', {}, `${entry.sparse ? 'sparse ' : ''}${storedTypeOf(entry)}`),
+        element('td', { className: 'figure' }, asBytes(entry.nbytes)),
       );
     const shown = wanted.slice(0, MOST_ROWS);
     body.replaceChildren(...shown.map(row));

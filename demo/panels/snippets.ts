@@ -8,8 +8,8 @@ scope(() => {
   // A row and a column broadcast to a matrix.
   const across = Tensor.linspace(-16, 16, 96);
   const down = Tensor.linspace(-5, 5, 30).unsqueeze(1);
-  const radius = across.square().add(down.square()).sqrt();
-  show(radius.mul(1.5).cos(), 'ripples');
+  const squared = across.square().add(down.square());
+  show(squared.sqrt().mul(1.5).cos(), 'ripples');
 });`,
 
   Ownership: `// Every result is yours to delete. Run this a few times,
@@ -41,6 +41,15 @@ a.delete();
   show(x, 'x');
   show(y, 'gelu(x)');
   show(slope, 'its slope');
+});`,
+
+  Imports: `// Any entry can be imported, and is fetched only then.
+import { abs, rfft } from 'fourlane/fft';
+
+// The last expression is shown: 3 cycles in 16 samples.
+scope(() => {
+  const wave = Tensor.arange(16).mul((3 * Math.PI) / 8).cos();
+  return abs(rfft(wave)).round();
 });`,
 
   Errors: `// An error names the op and the values,

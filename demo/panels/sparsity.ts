@@ -2,7 +2,7 @@ import type { Engine } from '../engine/client.js';
 import type { compress, Pruning } from '../tasks/sparsity.js';
 import { Activity } from '../ui/activity.js';
 import { element, field, find, meter, whenSeen } from '../ui/dom.js';
-import { asBytes, asCount, asPercent } from '../ui/format.js';
+import { asBytes, asCount, asMeasure, asPercent } from '../ui/format.js';
 import { drawHeatMap } from '../ui/heat-map.js';
 import './sparsity.css';
 
@@ -27,7 +27,7 @@ export function sparsityPanel(section: HTMLElement, engine: Engine): void {
         element('th', { scope: 'row' }, name),
         element('td', { className: 'figure' }, asBytes(bytes)),
         element('td', { className: 'figure' }, asPercent(error, 1)),
-        element('td', {}, meter(speedUp / fastest, `${speedUp.toFixed(1)}×`, name === 'dense')),
+        element('td', {}, meter(speedUp / fastest, `${asMeasure(speedUp)}×`, name === 'dense')),
       ),
     );
     find(section, 'tbody').replaceChildren(...rows);

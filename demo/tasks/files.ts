@@ -1,52 +1,32 @@
 import { Random, scope, Tensor } from 'fourlane';
 import { encode, inspect, load } from 'fourlane/io';
 import type { Context } from '../engine/protocol.js';
-
-export interface Histogram {
-  bins: number[];
-  least: number;
-  greatest: number;
-  mean: number;
-  deviation: number;
-  /** How many values are NaN or infinite, and so left out. */
-  nonFinite: number;
-}
-
-const BINS = 63;
+import { refuseFile } from './file-problems.js';
+import { type Statistics, statisticsOf } from './statistics.js';
 
 export async function listFile(file: File, { signal }: Context) {
-  const { format, entries } = await inspect(file, { signal });
+  const { format, entries } = await inspect(file, { signal }).catch((error) =>
+    refuseFile(error, 'This file cannot be listed'),
+  );
   return { format, entries };
 }
 
-function histogramOf(values: ArrayLike<number | bigint>): Histogram {
-  const forEachFinite = (visit: (value: number) => void) => {
-    for (let at = 0; at < values.length; at++) if (Number.isFinite(Number(values[at]))) visit(Number(values[at]));
-  };
-  let [least, greatest, sum, count, squares] = [Infinity, -Infinity, 0, 0, 0];
-  forEachFinite((value) => {
-    least = Math.min(least, value);
-    greatest = Math.max(greatest, value);
-    sum += value;
-    count++;
-  });
-  const mean = sum / count;
-  const bins = new Array<number>(BINS).fill(0);
-  forEachFinite((value) => {
-    const position = greatest > least ? (value - least) / (greatest - least) : 0.5;
-    bins[Math.min(BINS - 1, Math.floor(position * BINS))]++;
-    squares += (value - mean) ** 2;
-  });
-  return { bins, least, greatest, mean, deviation: Math.sqrt(squares / count), nonFinite: values.length - count };
-}
-
-/** Of a sparse tensor, only the stored values count. */
-export async function histogram({ file, name }: { file: File; name: string }, context: Context): Promise<Histogram> {
+/** `stored` is how many values a sparse tensor stores. The rest are zeros, and count too. */
+export async function describeTensor(
+  { file, name }: { file: File; name: string },
+  context: Context,
+): Promise<Statistics & { stored?: number }> {
   context.progress({ label: 'Reading the tensor' });
-  const loaded = await load(file, { names: [name], signal: context.signal });
+  const loaded = await load(file, { names: [name], signal: context.signal }).catch((error) =>
+    refuseFile(error, 'This tensor cannot be read'),
+  );
   try {
-    const dense = () => (loaded.tensors[name] ?? loaded.quantized[name].toDense()).toTypedArray();
-    return histogramOf(loaded.sparse[name]?.getValues() ?? scope(dense));
+    const sparse = loaded.sparse[name];
+    if (!sparse)
+      return statisticsOf(scope(() => (loaded.tensors[name] ?? loaded.quantized[name].toDense()).toTypedArray()));
+    const values = sparse.getValues();
+    const size = sparse.shape.reduce((product, length) => product * length, 1);
+    return { ...statisticsOf(values, size - values.length), stored: values.length };
   } finally {
     loaded.delete();
   }

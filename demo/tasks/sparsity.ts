@@ -10,19 +10,26 @@ export interface Pruning {
 }
 
 const SIZE = 1024;
+/** The sides of block that the page offers. */
+const SIDES = [4, 8, 16, 32];
 
-/** Blocks differ in strength, so that some are worth less than others. */
-function randomWeight(side: number, random: Random): Tensor {
-  const blocks = SIZE / side;
-  const strength = Tensor.randn([blocks, 1, blocks, 1], { std: 1.25, random }).exp();
-  return Tensor.uniform([blocks, side, blocks, side], { min: -1, max: 1, random }).mul(strength).reshape(SIZE, SIZE);
+/** Its strength varies at the scale of every side, so that of any side some blocks are worth less than others. */
+function randomWeight(random: Random): Tensor {
+  return SIDES.reduce(
+    (weight, side) => {
+      const blocks = SIZE / side;
+      const strength = Tensor.randn([blocks, 1, blocks, 1], { std: 0.6, random }).exp();
+      return weight.reshape(blocks, side, blocks, side).mul(strength).reshape(SIZE, SIZE);
+    },
+    Tensor.uniform([SIZE, SIZE], { min: -1, max: 1, random }),
+  );
 }
 
-/** Holds one weight in four ways, and measures each. */
+/** Holds one weight, the same for all settings, in four ways, and measures each. */
 export function compress({ sparsity, side, rows }: Pruning) {
   return scope(() => {
     const random = new Random(1);
-    const dense = randomWeight(side, random);
+    const dense = randomWeight(random);
     const input = Tensor.randn([rows, SIZE], { random });
     const pruned = BlockSparseTensor.fromDense(dense, { blockShape: [side, side], sparsity });
     const weights = Object.entries({

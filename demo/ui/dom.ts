@@ -29,6 +29,10 @@ export function bar(share: number): HTMLElement {
 export const meter = (share: number, figure: string, isMuted = false) =>
   element('div', { className: isMuted ? 'meter muted' : 'meter' }, bar(share), figure);
 
+/** A figure under its label, for a list of the class `stats`. */
+export const stat = (label: string, figure: string) =>
+  element('div', {}, element('dt', {}, label), element('dd', {}, figure));
+
 /** A button of which one, among those inside `group`, is pressed at a time. */
 export function choice(label: string, group: ParentNode, onChoose: () => void): HTMLButtonElement {
   const button = element('button', { type: 'button', ariaPressed: 'false' }, label);
@@ -50,7 +54,7 @@ export function whenSeen(section: Element, start: () => void): void {
 }
 
 /** Takes a file that is dropped on the section's drop zone, or chosen with its file input. */
-export function onFile(section: ParentNode, receive: (file: File) => void): void {
+export function onFile(section: ParentNode, receive: (file: File, all: File[]) => void): void {
   const zone = find(section, '.drop');
   const input = find<HTMLInputElement>(section, '[type="file"]');
   zone.ondragover = (event) => {
@@ -64,10 +68,10 @@ export function onFile(section: ParentNode, receive: (file: File) => void): void
     const file = event.dataTransfer?.files[0];
     if (!file) return;
     event.preventDefault();
-    receive(file);
+    receive(file, [...event.dataTransfer.files]);
   };
   input.onchange = () => {
-    if (input.files?.[0]) receive(input.files[0]);
+    if (input.files?.[0]) receive(input.files[0], [...input.files]);
     // Choosing the same file again must count as a change.
     input.value = '';
   };

@@ -1,13 +1,54 @@
-const BYTE_UNITS = ['B', 'kB', 'MB', 'GB'];
+// Figures as text. One that is rounded says so: with ≈, or beside a unit, with its trailing zeros.
 
-export const asNumber = (value: number) => String(Number(value.toPrecision(3)));
-export const asPercent = (share: number, digits = 0) => `${(100 * share).toFixed(digits)}%`;
-export const asShape = (shape: readonly number[]) => `[${shape.join(', ')}]`;
+const BYTE_UNITS = ['kB', 'MB', 'GB', 'TB'];
+const SIGNIFICANT = 4;
+
+/** The shortest decimal that tells `value` from its neighbours in `dtype`. Whole numbers keep every digit. */
+export function inFull(value: number | bigint, dtype = 'float64'): string {
+  if (typeof value === 'bigint' || Number.isSafeInteger(value) || !Number.isFinite(value)) {
+    return Object.is(value, -0) ? '-0' : String(value);
+  }
+  const digits = [1, 2, 3, 4, 5, 6, 7, 8, 9].map((count) => Number(value.toPrecision(count)));
+  const shortest = (dtype !== 'float64' && digits.find((near) => Math.fround(near) === value)) || value;
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER ? shortest.toExponential() : String(shortest);
+}
+
+/** In full if that is about as short; otherwise after ≈, with four digits or more and never as a whole number. */
+export function asNumber(value: number | bigint, dtype = 'float64'): string {
+  const full = inFull(value, dtype);
+  if (typeof value === 'bigint' || Number.isSafeInteger(value)) return full;
+  const size = Math.abs(value);
+  const fixed = () => (size >= 100 ? value.toFixed(1) : value.toPrecision(SIGNIFICANT));
+  const rounded = size >= 1e-4 && size < 1e15 ? fixed() : value.toExponential(SIGNIFICANT - 1);
+  return full.length <= rounded.length + 1 ? full : `≈${rounded}`;
+}
+
+/** The two ends of a range, in full if rounding would make them the same. */
+export function asRange(least: number | bigint, greatest: number | bigint, dtype?: string): string[] {
+  const [from, to] = [least, greatest].map((end) => asNumber(end, dtype));
+  const blur = Number(from.replace('≈', '')) === Number(to.replace('≈', '')) && least !== greatest;
+  return blur ? [inFull(least, dtype), inFull(greatest, dtype)] : [from, to];
+}
+
+/** Something measured, to as many digits as a measurement deserves. */
+export const asMeasure = (value: number) => (value >= 9.95 ? value.toFixed(0) : value.toPrecision(2));
+
+/** Only none is 0%, and only all is 100%. */
+export function asPercent(share: number, digits = 0): string {
+  const [text, step] = [(100 * share).toFixed(digits), 10 ** -digits];
+  if (Number(text) === 0 && share > 0) return `<${step.toFixed(digits)}%`;
+  return Number(text) === 100 && share < 1 ? `>${(100 - step).toFixed(digits)}%` : `${text}%`;
+}
+
+export const asShape = (shape: readonly (number | string)[]) => `[${shape.join(', ')}]`;
 export const asTime = (ms: number) => (ms < 1000 ? `${Math.ceil(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 export const asCount = (count: number, noun: string) =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 export function asBytes(bytes: number): string {
-  const unit = Math.min(BYTE_UNITS.length - 1, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
-  return `${asNumber(bytes / 1000 ** unit)} ${BYTE_UNITS[unit]}`;
+  if (bytes < 1000) return `${bytes} B`;
+  const unit = BYTE_UNITS.findIndex((_, at) => bytes < 999.5 * 1000 ** (at + 1) || at === BYTE_UNITS.length - 1);
+  const amount = bytes / 1000 ** (unit + 1);
+  const rounded = amount.toPrecision(3);
+  return `${Number(rounded) === amount ? amount : rounded} ${BYTE_UNITS[unit]}`;
 }

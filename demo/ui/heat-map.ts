@@ -16,7 +16,7 @@ export function colourOf(value: number, limit: number): number[] {
 }
 
 /** Gives the canvas one pixel for each value. */
-export function drawHeatMap(canvas: HTMLCanvasElement, values: Float32Array, columns: number): void {
+export function drawHeatMap(canvas: HTMLCanvasElement, values: Float32Array | Float64Array, columns: number): void {
   const limit = largestMagnitude(values);
   const image = new ImageData(columns, values.length / columns);
   values.forEach((value, at) => image.data.set(colourOf(value, limit), 4 * at));

@@ -1,15 +1,14 @@
-import type { Snapshot } from '../tasks/playground.js';
+import type { Snapshot } from '../sandbox/snapshot.js';
 import { choice, element } from './dom.js';
-import { asNumber, asShape } from './format.js';
+import { asNumber, asRange, asShape, inFull } from './format.js';
 import { colourOf, drawHeatMap, largestMagnitude } from './heat-map.js';
 
 const MAP_HEIGHT_REM = 14;
 /** Cells are tinted this faintly, to keep their figures legible. */
 const TINT = 0.4;
 
-const matrixShape = ({ shape }: Snapshot) => [shape.at(-2) ?? 1, shape.at(-1) ?? 1];
-const fitsTable = (tensor: Snapshot) =>
-  String(matrixShape(tensor)) === String([tensor.corner.length, tensor.corner[0].length]);
+const fitsTable = ({ shape, corner }: Snapshot) =>
+  (shape.at(-2) ?? 1) === corner.length && (shape.at(-1) ?? 1) === corner[0].length;
 
 function note({ shape }: Snapshot, ...sentences: (string | false)[]): HTMLElement {
   const all = [shape.length > 2 && `The matrix at ${asShape(shape.slice(2).map(() => 0))}.`, ...sentences];
@@ -17,11 +16,11 @@ function note({ shape }: Snapshot, ...sentences: (string | false)[]): HTMLElemen
 }
 
 function table(tensor: Snapshot): HTMLElement[] {
-  const { corner } = tensor;
+  const { corner, type } = tensor;
   const limit = largestMagnitude(corner.flat().map(Number));
-  const cell = (text: string) => {
-    const [red, green, blue, alpha] = colourOf(Number(text), limit);
-    const made = element('td', {}, text);
+  const cell = (value: number | bigint) => {
+    const [red, green, blue, alpha] = colourOf(Number(value), limit);
+    const made = element('td', { title: inFull(value, type) }, asNumber(value, type));
     made.style.background = `rgb(${red} ${green} ${blue} / ${(TINT * alpha) / 255})`;
     return made;
   };
@@ -33,14 +32,21 @@ function table(tensor: Snapshot): HTMLElement[] {
 }
 
 function heatMap(tensor: Snapshot): HTMLElement[] {
-  const { values, columns } = tensor;
+  const { map, range, type } = tensor;
+  const { values, columns, block } = map;
   const canvas = element('canvas', { role: 'img', ariaLabel: `Heat map of ${tensor.label || 'the tensor'}` });
   drawHeatMap(canvas, values, columns);
   canvas.style.maxWidth = `${Math.max(1.5, (MAP_HEIGHT_REM * canvas.width) / canvas.height)}rem`;
   Object.assign(canvas.style, { minHeight: '1.5rem', maxHeight: `${MAP_HEIGHT_REM}rem` });
-  const [rows, allColumns] = matrixShape(tensor);
-  const key = `Green is positive and orange negative, up to ${asNumber(largestMagnitude(values))}.`;
-  return [canvas, note(tensor, key, values.length < rows * allColumns && 'Sampled evenly.')];
+  const key = note(
+    tensor,
+    range ? `From ${asRange(...range, type).join(' to ')}.` : 'No value is finite.',
+    'Green is positive and orange negative.',
+    values.some(Number.isNaN) && 'Purple is NaN.',
+    values.some((value) => Math.abs(value) === Infinity) && 'Some values are infinite.',
+    block.some((side) => side > 1) && `A dot is the farthest from zero of ${block.join(' × ')} values.`,
+  );
+  return [canvas, key];
 }
 
 /** A tensor with a switch between a table and a heat map. It starts as a table if all of it fits one. */

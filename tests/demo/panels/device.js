@@ -3,7 +3,7 @@ module.exports = (visit) => {
     const panel = await visit('device', { isolated: false });
     await panel.idle();
     expect(await panel.text('.build')).toMatch(/on 1 thread$/);
-    expect(await panel.text('.reasons')).toContain('not cross-origin isolated');
+    expect(await panel.text('.reasons')).toContain('not cross-origin isolated.');
     expect((await panel.texts('.meter')).filter((figure) => Number(figure) > 0)).toHaveLength(8);
   });
 };
