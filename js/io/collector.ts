@@ -1,5 +1,6 @@
 import { QuantizedTensor, scope, SparseTensor, Tensor } from '../index.js';
 import { refuse } from '../support/kinds.js';
+import { ENCODER_OF, type EncoderOptions } from '../support/row-encoder.js';
 import { show } from '../support/values.js';
 import type { StoredArray } from './encodings.js';
 import { LIMITS } from './limits.js';
@@ -29,7 +30,7 @@ export class Collector {
   readonly wants: (name: string) => boolean;
 
   /** Without options it only lists. */
-  constructor(private readonly options?: LoadOptions) {
+  constructor(private readonly options?: LoadOptions & EncoderOptions) {
     const names = options ? (options.names ?? (() => true)) : [];
     const listed = typeof names === 'function' ? undefined : new Set(names);
     this.wants = listed ? (name) => listed.has(name) : (names as (name: string) => boolean);
@@ -46,7 +47,8 @@ export class Collector {
   }
 
   async read(reader: ByteReader, array: StoredArray): Promise<void> {
-    this.add(array.name, await readArray(reader, array, this.options!));
+    const encoder = this.options![ENCODER_OF]?.(array.name, this.entries);
+    this.add(array.name, await readArray(reader, array, this.options!, encoder));
   }
 
   async readPart(reader: ByteReader, array: StoredArray, { mayQuantize = false } = {}): Promise<void> {

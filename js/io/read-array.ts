@@ -10,6 +10,7 @@ import {
 } from '../index.js';
 import { bytesOf } from '../support/bytes.js';
 import { choice } from '../support/kinds.js';
+import type { RowEncoder } from '../support/row-encoder.js';
 import { show } from '../support/values.js';
 import { countOf, type StoredArray } from './encodings.js';
 import { CHUNK_BYTES } from './limits.js';
@@ -44,13 +45,20 @@ function decodePiece(reader: ByteReader, { name, shape, encoding, bigEndian }: S
   return values;
 }
 
-/** Passes the array's bytes to `use`, in a scope, in pieces that are multiples of `unit` elements. */
-async function eachPiece(reader: ByteReader, array: StoredArray, unit: number, use: (piece: Uint8Array) => void) {
-  const unitBytes = array.nbytes / (countOf(array.shape) / unit);
-  // An even number of units, since one may end in the middle of a byte.
-  const step = 2 * unitBytes * Math.ceil(CHUNK_BYTES / 8 / unit);
+/** An even number, since a unit may end in the middle of a byte. */
+const unitsInPiece = (unit: number) => 2 * Math.ceil(CHUNK_BYTES / 8 / unit);
+
+/** The array's bytes, in pieces that are multiples of `unit` elements. */
+async function* piecesOf(reader: ByteReader, array: StoredArray, unit: number): AsyncGenerator<Uint8Array> {
+  const step = unitsInPiece(unit) * (array.nbytes / (countOf(array.shape) / unit));
   for (let left = array.nbytes; left > 0; left -= step) {
-    const piece = await reader.take(Math.min(left, step), `tensor ${show(array.name)}`);
+    yield reader.take(Math.min(left, step), `tensor ${show(array.name)}`);
+  }
+}
+
+/** Passes each of those to `use`, in a scope. */
+async function eachPiece(reader: ByteReader, array: StoredArray, unit: number, use: (piece: Uint8Array) => void) {
+  for await (const piece of piecesOf(reader, array, unit)) {
     blameFile(reader, array.name, () => scope(() => void use(piece)));
   }
 }
@@ -93,6 +101,31 @@ async function readQuantized(reader: ByteReader, array: StoredArray, format: Qua
   }
 }
 
+async function readEncoded(reader: ByteReader, array: StoredArray, encoder: RowEncoder) {
+  const [rows, columns] = encoder.transposed ? [...array.shape].reverse() : array.shape;
+  const builder = blameFile(reader, array.name, () => QuantizedTensor.builder([rows, columns], encoder.format));
+  const write = (makeRows: () => Tensor) => {
+    const encode = () => encoder.encode(makeRows().to('float32').toTypedArray('float32'));
+    blameFile(reader, array.name, () => scope(() => void builder.writeBlocks(encode())));
+    return encoder.pause();
+  };
+  let whole: Tensor | undefined;
+  try {
+    if (encoder.transposed) {
+      whole = await readDense(reader, array, 'float32');
+      for (let row = 0, step = unitsInPiece(columns); row < rows; row += step) {
+        await write(() => whole!.narrow(1, row, Math.min(step, rows - row)).transpose(0, 1));
+      }
+    } else {
+      for await (const piece of piecesOf(reader, array, columns)) await write(() => decodePiece(reader, array, piece));
+    }
+    return builder.finish();
+  } finally {
+    whole?.delete();
+    builder.delete();
+  }
+}
+
 /** A Fortran-order array is its transpose in C order. */
 async function readColumnMajor(reader: ByteReader, array: StoredArray, dtype: DType, format?: QuantizeFormat) {
   const transposed = await readDense(reader, { ...array, shape: [...array.shape].reverse() }, dtype);
@@ -108,7 +141,7 @@ async function readColumnMajor(reader: ByteReader, array: StoredArray, dtype: DT
 }
 
 /** Streams one array from the reader's position into a new tensor, converting it on the way. */
-export async function readArray(reader: ByteReader, array: StoredArray, conversion: Conversion) {
+export async function readArray(reader: ByteReader, array: StoredArray, conversion: Conversion, encoder?: RowEncoder) {
   const { name, shape, encoding, nbytes } = array;
   const what = `tensor ${show(name)}`;
   if (encoding.kind === 'unsupported') throw reader.refusal(`${what} ${encoding.reason}`);
@@ -124,6 +157,7 @@ export async function readArray(reader: ByteReader, array: StoredArray, conversi
   }
 
   const isFloat = encoding.kind === 'quantized' || encoding.dtype.includes('float');
+  if (encoder && isFloat && !array.columnMajor) return readEncoded(reader, array, encoder);
   const format = (isFloat && shape.length === 2 && conversion.quantize?.(name, [...shape])) || undefined;
   if (format) choice('q8_0', 'q4_0', 'ternary').parse(format, 'load', `what quantize returns for ${show(name)}`);
   if (encoding.kind === 'quantized' && !conversion.dtype) return readQuantized(reader, array, format ?? encoding.dtype);

@@ -15,8 +15,11 @@ export type HeadKind = 'text-classification' | 'token-classification' | 'questio
 
 /** Options of every model's `load`. */
 export interface ModelOptions extends HubOptions {
-  /** How to hold the matrices. By default they stay as the file has them. */
-  weights?: 'float32' | 'q8_0' | 'q4_0';
+  /**
+   * How to hold the matrices. By default they stay as the file has them. `'q4'` is a mix of formats, chosen for quality,
+   * that is no larger than llama.cpp's Q4_K_M.
+   */
+  weights?: 'float32' | 'q8_0' | 'q4_0' | 'q4';
   /** Gives a `Bert` or a `ViT` a fresh head with these classes, in place of any that is stored. */
   labels?: readonly string[];
   /** Loads a `Bert` with its stored head of this kind. With `labels`, the kind of the fresh one. */
@@ -24,7 +27,7 @@ export interface ModelOptions extends HubOptions {
 }
 
 const MODEL_OPTIONS = optionsOf<ModelOptions>({
-  weights: choice('float32', 'q8_0', 'q4_0'),
+  weights: choice('float32', 'q8_0', 'q4_0', 'q4'),
   labels: guarded(
     'an array of different strings, at least one',
     (value) => isArrayOf(value, isString) && value.length > 0 && new Set(value).size === value.length,

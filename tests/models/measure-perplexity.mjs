@@ -1,18 +1,15 @@
-// Prints a language model's perplexity on the start of a text, in windows that share nothing:
-// node tests/models/measure-perplexity.mjs <model> <text file> [weights]
+// Prints a language model's size, and on the start of a text its perplexity and its mean KL divergence from float32:
+// node tests/models/measure-perplexity.mjs <model> <text file> [weights or a GGUF file of the same model]...
 import { readFileSync } from 'node:fs';
-import { F, ready, scope } from 'fourlane';
-import { CausalLM } from 'fourlane/models';
+import { ready } from 'fourlane';
+import perplexity from './perplexity.js';
 
-const [WINDOWS, TOKENS] = [4, 256];
-const [source, file, weights] = process.argv.slice(2);
+const [source, file, ...variants] = process.argv.slice(2);
 
 await ready();
-const lm = await CausalLM.load(source, { weights });
-const ids = lm.tokenizer.encode(readFileSync(file, 'utf8').replace(/\s+/g, ' '));
-let loss = 0;
-for (let start = 0; start < WINDOWS * TOKENS; start += TOKENS) {
-  const [inputs, targets] = [start, start + 1].map((from) => ids.slice(from, from + TOKENS));
-  loss += scope(() => F.crossEntropy(lm.forward([inputs]).squeeze(0), targets).item());
+const reference = await perplexity.predict(source, 'float32', readFileSync(file, 'utf8'));
+console.log('float32', perplexity.score(reference, reference));
+for (const variant of variants) {
+  const [model, weights] = variant.endsWith('.gguf') ? [variant] : [source, variant];
+  console.log(variant, perplexity.score(await perplexity.predict(model, weights, reference.ids), reference));
 }
-console.log(Math.exp(loss / WINDOWS).toFixed(2));

@@ -3,19 +3,27 @@ import { FormatError, QuantizedTensor } from '../../index.js';
 import type { LoadOptions } from '../../io/index.js';
 import { isString, show } from '../../support/values.js';
 import type { Repository } from '../hub/repository.js';
+import { mixedFormats } from '../quantization/mix.js';
 import type { WeightLayout } from './layout.js';
 
-export async function shardFiles(repository: Repository): Promise<string[]> {
+/** The shards that a model's index lists, and the names of all their tensors. */
+export async function shardsOf(repository: Repository): Promise<{ files: string[]; names: string[] }> {
   const shardOf = (await repository.config('model.safetensors.index.json')).section('weight_map').values;
   const files = [...new Set(Object.values(shardOf))];
-  if (files.length > 0 && files.every(isString)) return files;
+  if (files.length > 0 && files.every(isString)) return { files, names: Object.keys(shardOf) };
   throw repository.lacks('model.safetensors', 'a pytorch_model.bin is a pickle, and must be converted to safetensors');
 }
 
-export function loadOptions({ op, options: { weights } }: Repository, layout: WeightLayout): LoadOptions {
-  const format = weights === 'float32' ? undefined : weights;
+/** One set of options serves all the shards of a model, and then needs the `names` of its index. */
+export function loadOptions(
+  { op, options: { weights, signal } }: Repository,
+  layout: WeightLayout,
+  names?: string[],
+): LoadOptions {
+  const format = weights === 'q8_0' || weights === 'q4_0' ? weights : undefined;
   const own = (name: string) => layout.rename(name)!;
   return {
+    ...(weights === 'q4' && mixedFormats(layout, signal, names)),
     names: (name) => layout.rename(name) !== undefined,
     dtype: weights === 'float32' ? weights : undefined,
     quantize: (name) => !layout.staysFloat?.(own(name)) && !layout.isTransposed?.(own(name)) && format,

@@ -4,7 +4,7 @@ import { show } from '../../support/values.js';
 import type { Repository } from '../hub/repository.js';
 import { haveSameValues, ParkedMatrix } from './copies.js';
 import type { Matrix, WeightLayout } from './layout.js';
-import { loadOptions, shardFiles } from './reading.js';
+import { loadOptions, shardsOf } from './reading.js';
 
 /** What a linear layer does to its product: an activation, or else dropout and then a residual. */
 export interface Epilogue {
@@ -36,8 +36,10 @@ export class Weights {
     const weights = new Weights(repository.op);
     try {
       if (!(await weights.read(repository, repository.singleFile ?? 'model.safetensors', layout))) {
-        for (const file of await shardFiles(repository)) {
-          if (!(await weights.read(repository, file, layout)))
+        const { files, names } = await shardsOf(repository);
+        const options = loadOptions(repository, layout, names);
+        for (const file of files) {
+          if (!(await weights.read(repository, file, layout, options)))
             throw repository.lacks(file, 'its index names that shard');
         }
       }
@@ -195,8 +197,12 @@ export class Weights {
     );
   }
 
-  private async read(repository: Repository, file: string, layout: WeightLayout): Promise<boolean> {
-    const options = loadOptions(repository, layout);
+  private async read(
+    repository: Repository,
+    file: string,
+    layout: WeightLayout,
+    options = loadOptions(repository, layout),
+  ): Promise<boolean> {
     let parked: ParkedMatrix | undefined;
     const loaded = await repository.load(file, {
       ...options,
