@@ -1,5 +1,6 @@
 // A model's classes, and the fresh layers that learn to tell them apart.
 import { Tensor } from '../../index.js';
+import { choice } from '../../support/kinds.js';
 import { isString } from '../../support/values.js';
 import type { Config } from '../config.js';
 import type { Weights } from '../weights/weights.js';
@@ -16,6 +17,14 @@ export function storedLabels(config: Config): string[] {
     throw config.unsupported('id2label', `it must name each class from 0 to ${length - 1}, and lacks ${id}`);
   });
 }
+
+/** How a stored head's logits are meant to be read, if the config says. */
+export const storedProblem = (config: Config): string | undefined =>
+  config.get(
+    'problem_type',
+    choice('regression', 'single_label_classification', 'multi_label_classification'),
+    undefined,
+  );
 
 /** What a fresh head changes in a config.json. A key whose value is undefined goes. */
 export const labelSettings = (labels: readonly string[]): Record<string, unknown> => ({

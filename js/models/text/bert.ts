@@ -70,6 +70,8 @@ export class Bert extends Model {
   readonly hiddenSize: number;
   /** `embed` and the pipelines read this many tokens of a text at once. */
   readonly maxTokens: number;
+  /** @internal The config's `problem_type`, which a fresh head has none of. */
+  readonly problemType: string | undefined;
   /** The name of each class, if the model has a head that classifies. */
   readonly labels: readonly string[] | undefined;
   /** The kind of head that it was loaded with, if any. */
@@ -93,6 +95,7 @@ export class Bert extends Model {
       settings.maxTokens < Infinity ? settings.maxTokens : tokenizer.modelMaxLength,
       this.#room,
     );
+    this.problemType = plan?.problemType;
     this.labels = plan?.labels;
     this.head = plan?.kind;
     this.config = config;

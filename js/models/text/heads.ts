@@ -2,7 +2,7 @@
 import { type Activation, ArgumentError, FormatError, type Tensor } from '../../index.js';
 import { guarded } from '../../support/kinds.js';
 import { isArrayOf, isString, show } from '../../support/values.js';
-import { addFreshLinear, labelSettings, storedLabels } from '../blocks/classifier.js';
+import { addFreshLinear, labelSettings, storedLabels, storedProblem } from '../blocks/classifier.js';
 import { buildNorm } from '../blocks/norm.js';
 import type { Config } from '../config.js';
 import type { HeadKind, ModelOptions } from '../options.js';
@@ -26,6 +26,7 @@ export interface HeadPlan {
   isFresh: boolean;
   /** Only of a head that classifies, or is fresh. */
   labels?: readonly string[];
+  problemType?: string;
 }
 
 /** From hidden states to logits. All but the head of 'text-classification' take each token by itself. */
@@ -56,7 +57,7 @@ export function planHead(op: string, { head, labels }: ModelOptions, config: Con
   if (other && !classes.some((name) => name.endsWith(CLASS_ENDINGS[kind]))) {
     throw new FormatError(`${op}: the model has no head for '${kind}'; its classifier is that of a ${other}`);
   }
-  return { kind, isFresh: false, labels: Object.freeze(storedLabels(config)) };
+  return { kind, isFresh: false, labels: Object.freeze(storedLabels(config)), problemType: storedProblem(config) };
 }
 
 /** The layers of a head, the last one last. */

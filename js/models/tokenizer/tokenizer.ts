@@ -210,6 +210,17 @@ export class AutoTokenizer implements Tokenizer {
     return this.#pipeline.token_to_id(token);
   }
 
+  /** @internal As `decode`, which may tidy the spaces before punctuation, but of the tokens that `readable` keeps. */
+  tidyText(ids: number[]): string {
+    const known = ids.filter((id) => this.#knows(id));
+    return this.#textOf(known, { skip_special_tokens: true });
+  }
+
+  /** @internal Whether a token within a word has a mark, as WordPiece's ##. */
+  get marksSubwords(): boolean {
+    return Boolean(this.#file.model.continuing_subword_prefix);
+  }
+
   /** @internal */
   tokenOf(id: number): string | undefined {
     return this.#pipeline.id_to_token(id);

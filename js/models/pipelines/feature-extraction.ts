@@ -1,0 +1,31 @@
+import { Tensor } from '../../index.js';
+import { optionsOf, parseOptions } from '../../support/kinds.js';
+import { Bert, TEXTS } from '../text/bert.js';
+import { listed, mapInTurns, readRows } from './encoding.js';
+import { CALL_OPTIONS, type CallOptions, requireModel, type Task } from './task.js';
+
+/** The pipeline of 'feature-extraction': what `Bert.embed` gives, a row for each text. The caller deletes it. */
+export type ExtractFeatures = (texts: string | readonly string[], options?: CallOptions) => Promise<Tensor>;
+
+const OPTIONS = /* @__PURE__ */ optionsOf<CallOptions>(CALL_OPTIONS);
+
+/** @internal */
+export const featureExtraction: Task<Bert, ExtractFeatures> = {
+  load: (source, options) => Bert.load(source, options),
+  bind(op, model) {
+    requireModel(op, model, { Bert });
+    return async (texts, options = {}, ...surplus: never[]) => {
+      TEXTS.parse(texts, op, 'texts');
+      const { signal } = parseOptions(op, OPTIONS, options, surplus);
+      const rows = await mapInTurns(listed(texts), signal, (text) => model.sentenceRow(text));
+      // They wait outside the heap, so that an abort leaves nothing there.
+      const vectors = await readRows(
+        rows,
+        signal,
+        (batch) => model.embedBatch(op, batch),
+        (vector) => vector.toTypedArray('float32'),
+      );
+      return rows.length > 0 ? Tensor.from(vectors) : model.embed([]);
+    };
+  },
+};

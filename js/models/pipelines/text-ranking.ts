@@ -1,0 +1,52 @@
+import { ArgumentError } from '../../index.js';
+import { guarded, parseOptions } from '../../support/kinds.js';
+import { isArrayOf, isString } from '../../support/values.js';
+import { TEXTS } from '../text/bert.js';
+import { cutRow, headTask, listed, mapInTurns, readRows } from './encoding.js';
+import { best, TOP_OPTIONS, type TopOptions } from './scores.js';
+
+/** A passage's place in a ranking. */
+export interface RankedPassage {
+  /** Its index among the passages. */
+  index: number;
+  /** The model's logit: the higher, the more relevant. */
+  score: number;
+}
+
+/** The pipeline of 'text-ranking'. It gives the best passages first, and by default all. */
+export interface RankTexts {
+  /** One query. */
+  (query: string, passages: readonly string[], options?: TopOptions): Promise<RankedPassage[]>;
+  /** The same passages for each of several queries. */
+  (queries: readonly string[], passages: readonly string[], options?: TopOptions): Promise<RankedPassage[][]>;
+}
+
+const PASSAGES = /* @__PURE__ */ guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
+
+/** @internal */
+export const textRanking = /* @__PURE__ */ headTask('text-classification', (op, model) => {
+  const { length } = model.labels!;
+  if (length !== 1) {
+    const advice = "use 'text-classification' with { text, textPair }";
+    throw new ArgumentError(`${op}: the model must give one score for a pair, but it has ${length} labels; ${advice}`);
+  }
+  return (async (query: string | string[], passages: string[], options: TopOptions = {}, ...surplus: never[]) => {
+    TEXTS.parse(query, op, 'query');
+    PASSAGES.parse(passages, op, 'passages');
+    const { signal, topK = Infinity } = parseOptions(op, TOP_OPTIONS, options, surplus);
+    const texts = [...passages];
+    const rankings = [];
+    signal?.throwIfAborted();
+    for (const text of listed(query)) {
+      const rows = await mapInTurns(texts, signal, (passage) => cutRow(model, text, passage));
+      const scores = await readRows(
+        rows,
+        signal,
+        (batch) => model.logitsOfBatch(op, batch),
+        (logit) => logit.item(),
+      );
+      rankings.push(best(scores, topK).map((index) => ({ index, score: scores[index] })));
+    }
+    return isString(query) ? rankings[0] : rankings;
+  }) as RankTexts;
+});
