@@ -209,7 +209,7 @@ test('a cache is owned like a tensor, and survives a call that fails', () =>
 
 test.each([
   ['llama', { model_type: 'gemma' }, /model_type 'gemma' is not supported/],
-  ['llama', { rope_scaling: { type: 'yarn', factor: 2 } }, /rope_scaling: type 'yarn' is not supported/],
+  ['llama', { rope_scaling: { type: 'dynamic', factor: 2 } }, /rope_scaling: type 'dynamic' is not supported/],
   ['llama', { sliding_window: 8 }, /sliding_window 8 is not supported/],
   ['llama', { partial_rotary_factor: 0.5 }, /partial_rotary_factor 0.5/],
   ['llama', { quantization_config: { quant_method: 'gptq' } }, /quantization_config is not supported/],

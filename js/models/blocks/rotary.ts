@@ -6,6 +6,8 @@ export interface RotarySpec {
   interleaved: boolean;
   /** Each frequency is divided by its entry. A string names the tensor that holds them. */
   divisors?: number[] | string;
+  /** Multiplies queries and keys. Only with `divisors`. */
+  gain?: number;
 }
 
 /** Turns [..., tokens, headSize], whose first token is at `offset`. */
@@ -16,12 +18,12 @@ export const rotaryFrequencies = (base: number, headSize: number): number[] =>
 
 export function buildRotation(
   weights: Weights,
-  { base, interleaved, divisors }: RotarySpec,
+  { base, interleaved, divisors, gain }: RotarySpec,
   headSize: number,
 ): Rotation {
   if (!divisors) return (x, offset) => F.rope(x, { base, interleaved, offset });
   const scales = Array.isArray(divisors) ? divisors : weights.tensor(divisors, [headSize / 2]).toArray();
   const scaled = rotaryFrequencies(base, headSize).map((frequency, pair) => frequency / scales[pair]);
   const frequencies = weights.derive([], () => Tensor.from(scaled));
-  return (x, offset) => F.rope(x, { interleaved, frequencies, offset });
+  return (x, offset) => F.rope(gain ? x.mul(gain) : x, { interleaved, frequencies, offset });
 }

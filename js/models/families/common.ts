@@ -1,6 +1,8 @@
 // What several families read alike.
-import type { Config } from '../config.js';
-import type { DecoderNames } from '../text/decoder.js';
+import type { AttentionNames } from '../blocks/attention.js';
+import type { BranchNames } from '../blocks/branch.js';
+import { Config } from '../config.js';
+import type { DecoderNames, DecoderSpec } from '../text/decoder.js';
 import type { WeightLayout } from '../weights/layout.js';
 import type { GgufHeader } from './family.js';
 
@@ -9,6 +11,30 @@ export function headSizeOf(config: Config, widthKey: string, headsKey: string): 
   if (!Number.isInteger(size)) throw config.unsupported(headsKey, `it must divide ${widthKey}`);
   return size;
 }
+
+/** Fills in the keys that a config lacks. As in transformers, a null stays null. */
+export const withDefaults = ({ label, values }: Config, defaults: Record<string, unknown>): Config =>
+  new Config(label, { ...defaults, ...values });
+
+/** A decoder with more layers in each block, or with other names for them. */
+export function withNames(
+  spec: DecoderSpec,
+  attention: Partial<AttentionNames>,
+  feedForward?: BranchNames,
+): DecoderSpec {
+  const { names } = spec;
+  return {
+    ...spec,
+    names: {
+      ...names,
+      attention: { ...names.attention, ...attention },
+      feedForward: { ...names.feedForward, ...feedForward },
+    },
+  };
+}
+
+export const HEAD_NORMS: Partial<AttentionNames> = { headNorms: ['self_attn.q_norm', 'self_attn.k_norm'] };
+export const GGUF_HEAD_NORMS: Partial<AttentionNames> = { headNorms: ['attn_q_norm', 'attn_k_norm'] };
 
 /** Takes `prefix` off each name, and leaves out the `buffers`, which are no weights. */
 export const renamer =

@@ -1,6 +1,6 @@
-import { ArgumentError, F, scope, ShapeError, Tensor } from '../../index.js';
+import { ArgumentError, F, scope, Tensor } from '../../index.js';
 import { guarded, optionsOf, parseOptions, refuseSurplus } from '../../support/kinds.js';
-import { isArrayOf, isString, show } from '../../support/values.js';
+import { isArrayOf, isString } from '../../support/values.js';
 import type { Config } from '../config.js';
 import { ENCODERS, familyOf } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
@@ -23,7 +23,7 @@ import {
   wordsBiasName,
 } from './heads.js';
 import { loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
-import { type TokenIds, tokenTensor } from './token-ids.js';
+import { PER_TOKEN, perToken, type TokenIds, tokenTensor } from './token-ids.js';
 
 /** Options of `Bert.forward` and `Bert.logits`. */
 export interface BertForwardOptions {
@@ -42,8 +42,7 @@ interface Description {
   settings: SentenceSettings;
 }
 
-const TABLE = guarded<never>('a tensor or nested arrays', (value) => value instanceof Tensor || Array.isArray(value));
-const FORWARD_OPTIONS = optionsOf<BertForwardOptions>({ mask: TABLE, typeIds: TABLE });
+const FORWARD_OPTIONS = optionsOf<BertForwardOptions>({ mask: PER_TOKEN, typeIds: PER_TOKEN });
 /** @internal */
 export const TEXTS = guarded<string | string[]>(
   'a string or an array of strings',
@@ -194,12 +193,7 @@ export class Bert extends Model {
 
   #hidden(op: string, ids: TokenIds, options: BertForwardOptions): Tensor {
     const tokens = tokenTensor(op, ids, this.#room);
-    const [mask, typeIds] = (['mask', 'typeIds'] as const).map((key) => {
-      const given = options[key];
-      const table = !given || given instanceof Tensor ? given : Tensor.from(given);
-      if (!table || String(table.shape) === String(tokens.shape)) return table;
-      throw new ShapeError(`${op}: ${key} has shape ${show(table.shape)}, but ids has ${show(tokens.shape)}`);
-    });
+    const [mask, typeIds] = (['mask', 'typeIds'] as const).map((key) => perToken(op, key, options[key], tokens));
     const { segments } = this.#encoder;
     const types = segments > 0 ? typeIds?.to('int32') : undefined;
     if (

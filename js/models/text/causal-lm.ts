@@ -34,7 +34,7 @@ const FORWARD_OPTIONS = optionsOf<CausalForwardOptions>({
 });
 
 /**
- * A language model of the GPT-2 or Llama family.
+ * A language model of the GPT-2, Llama, Qwen2, Qwen3 or Gemma 3 family.
  *
  * @example
  * const lm = await CausalLM.load('HuggingFaceTB/SmolLM2-135M-Instruct', { weights: 'q8_0' });

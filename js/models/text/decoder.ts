@@ -17,6 +17,10 @@ export interface DecoderSpec extends StackSpec {
   context: number;
   /** Whether the head and the embeddings are one matrix, unless the file holds two that differ. */
   tied: boolean;
+  /** Multiplies the embeddings. */
+  wordScale?: number;
+  /** The logits are bent by a tanh, so that none passes this. */
+  logitCap?: number;
   names: DecoderNames;
   layout: WeightLayout;
 }
@@ -29,16 +33,18 @@ export const decoderLayout = ({ layout, tied, names }: DecoderSpec): WeightLayou
   tied ? { ...layout, likelyCopy: `${names.head}.weight` } : layout;
 
 export function buildDecoder(spec: DecoderSpec, weights: Weights): Decoder {
-  const { width, names } = spec;
+  const { width, names, wordScale, logitCap } = spec;
   const { words, head } = weights.wordsAndHead(names, [spec.vocabulary, width], spec.tied);
   const positions = names.positions ? weights.tensor(`${names.positions}.weight`, [spec.context, width]) : undefined;
   const stack = buildStack(weights, spec);
   return (ids, cache, lastOnly) => {
     const embedded = scope(() => {
-      const x = F.embedding(ids, words).to('float32');
+      const rows = F.embedding(ids, words).to('float32');
+      const x = wordScale ? rows.mul(wordScale) : rows;
       const placed = positions ? x.add(positions.narrow(0, cache?.length ?? 0, ids.shape[1])) : x;
       return weights.dropout(placed, spec.dropouts?.embeddings);
     });
-    return head(stack.run(embedded, { cache, lastOnly }));
+    const logits = head(stack.run(embedded, { cache, lastOnly }));
+    return logitCap ? logits.div(logitCap).tanh().mul(logitCap) : logits;
   };
 }

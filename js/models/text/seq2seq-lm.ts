@@ -1,6 +1,6 @@
 import { ArgumentError, ShapeError, Tensor } from '../../index.js';
 import { count, guarded, optionsOf, parseOptions } from '../../support/kinds.js';
-import { isString, show } from '../../support/values.js';
+import { isString } from '../../support/values.js';
 import type { Memory } from '../blocks/attention.js';
 import type { KeyValueCache } from '../blocks/key-value-cache.js';
 import { familyOf, SEQ2SEQ } from '../families/table.js';
@@ -15,7 +15,7 @@ import { loadTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import { Weights } from '../weights/weights.js';
 import { buildSeq2Seq, type Seq2Seq, type Seq2SeqSpec } from './seq2seq.js';
-import { type TokenIds, tokenTensor } from './token-ids.js';
+import { PER_TOKEN, perToken, type TokenIds, tokenTensor } from './token-ids.js';
 
 /** Options of `Seq2SeqLM.forward`. */
 export interface Seq2SeqForwardOptions {
@@ -29,9 +29,7 @@ const CONTEXT_LENGTH = 4096;
 const DEFAULT_MAX_TOKENS = 512;
 
 const TEXT = guarded('a string', isString);
-const FORWARD_OPTIONS = optionsOf<Seq2SeqForwardOptions>({
-  mask: guarded('a tensor or nested arrays', (value) => value instanceof Tensor || Array.isArray(value)),
-});
+const FORWARD_OPTIONS = optionsOf<Seq2SeqForwardOptions>({ mask: PER_TOKEN });
 
 /**
  * A model of the T5 family, which writes one text in answer to another.
@@ -84,11 +82,7 @@ export class Seq2SeqLM extends Model {
       if (written.shape[0] !== read.shape[0]) {
         throw new ShapeError(`${op}: decoderIds has a batch of ${written.shape[0]}, but ids has ${read.shape[0]}`);
       }
-      const given = options.mask instanceof Tensor ? options.mask : options.mask && Tensor.from(options.mask);
-      if (given && String(given.shape) !== String(read.shape)) {
-        throw new ShapeError(`${op}: mask has shape ${show(given.shape)}, but ids has ${show(read.shape)}`);
-      }
-      const memoryMask = given?.to('bool').index(':', null, null);
+      const memoryMask = perToken(op, 'mask', options.mask, read)?.to('bool').index(':', null, null);
       return this.#passes.decode(written, { memories: this.#passes.encode(read, memoryMask), memoryMask });
     });
   }

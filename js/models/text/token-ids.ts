@@ -1,4 +1,5 @@
 import { ArgumentError, DTypeError, ShapeError, Tensor } from '../../index.js';
+import { guarded } from '../../support/kinds.js';
 import { show } from '../../support/values.js';
 
 /** Token ids, [batch, tokens]: an integer tensor, or a row of numbers for each sequence. */
@@ -21,4 +22,22 @@ export function tokenTensor(op: string, ids: TokenIds, room: number): Tensor {
   if (tensor.shape[1] > room)
     throw new ShapeError(`${op}: ids has ${tensor.shape[1]} tokens, but there is room for ${room}`);
   return tensor;
+}
+
+/** @internal An option with a value for each token, such as a mask. */
+export const PER_TOKEN = guarded<never>(
+  'a tensor or nested arrays',
+  (value) => value instanceof Tensor || Array.isArray(value),
+);
+
+/** @internal Such an option as a tensor of the open scope, or itself. */
+export function perToken(
+  op: string,
+  name: string,
+  given: Tensor | readonly (readonly (number | boolean)[])[] | undefined,
+  ids: Tensor,
+): Tensor | undefined {
+  const table = !given || given instanceof Tensor ? given : Tensor.from(given);
+  if (!table || String(table.shape) === String(ids.shape)) return table;
+  throw new ShapeError(`${op}: ${name} has shape ${show(table.shape)}, but ids has ${show(ids.shape)}`);
 }
