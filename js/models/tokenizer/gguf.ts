@@ -10,6 +10,7 @@ import { template, wordsWithDigits } from './descriptions.js';
 import type { Recipe } from './recipe.js';
 
 const TOKEN_TYPE = { unknown: 2, control: 3, userDefined: 4 };
+const UNUSED = 5;
 const STRINGS = guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
 const ARRAY = guarded<number[]>('an array', Array.isArray);
 
@@ -110,6 +111,8 @@ export function ggufRecipe(metadata: Config): Recipe & { endTokens: number[] } {
   const typeOf = (id: number) => (endTexts.has(tokens[id]) && endTokens.includes(id) ? TOKEN_TYPE.control : types[id]);
   const wholeTypes = Object.values(TOKEN_TYPE);
   const isWhole = (id: number) => wholeTypes.includes(typeOf(id));
+  // Converters make up a name for each row of the embeddings that has no token.
+  const isFiller = (id: number) => types[id] === UNUSED && /^\[PAD\d+]$/.test(tokens[id]);
   const description = {
     ...steps,
     added_tokens: [...tokens.keys()]
@@ -118,7 +121,7 @@ export function ggufRecipe(metadata: Config): Recipe & { endTokens: number[] } {
     post_processor: template([...prefix, 'A'], [...prefix, 'B'], 1),
     model: {
       type: 'BPE',
-      vocab: Object.fromEntries(tokens.map((token, id) => [token, id])),
+      vocab: Object.fromEntries(tokens.map((token, id) => [token, id] as const).filter(([, id]) => !isFiller(id))),
       ...model,
     },
   };
