@@ -94,6 +94,15 @@ describe('a chat template', () => {
     }
   });
 
+  test('strips only the characters that it names', async () => {
+    const calls = ['lstrip', 'rstrip', 'strip'].map(
+      (name) => `{{ messages[0].content.split('!')[0].${name}('\\n.') }}`,
+    );
+    const tokenizer = await loadType('qwen3', withTemplate(calls.join('|')));
+    const ids = tokenizer.encodeChat([{ role: 'user', content: '.\n a \n' }]);
+    expect(tokenizer.decode(ids)).toBe(' a \n|.\n a | a ');
+  });
+
   test('that is damaged fails only in a chat', async () => {
     const tokenizer = await loadType('qwen3', { ...withTemplate(), 'chat_template.json': '{ "chat' });
     expect(tokenizer.encode(texts[1])).toEqual(caseOf('qwen3').expected.ids[1]);

@@ -17,12 +17,33 @@ function faultOf(source: string): string | undefined {
   return /[\0\ufffd]/.test(trimmed) ? 'not UTF-8 text' : impostor(trimmed);
 }
 
+/** Python's strip, lstrip and rstrip with the characters to remove, an argument that the library passes over. */
+function strip(method: string, text: string, characters: string): string {
+  let [start, end] = [0, text.length];
+  while (method !== 'rstrip' && start < end && characters.includes(text[start])) start++;
+  while (method !== 'lstrip' && start < end && characters.includes(text[end - 1])) end--;
+  return text.slice(start, end);
+}
+
+/** Turns the calls of those methods in a syntax tree into calls of `strip`. */
+function mendStrips(node: unknown): void {
+  if (!node || typeof node !== 'object') return;
+  Object.values(node).forEach(mendStrips);
+  const { callee, args } = node as { callee?: { object: unknown; property?: { value: string } }; args: unknown[] };
+  const method = callee?.property?.value ?? '';
+  if (!/^[lr]?strip$/.test(method) || args.length !== 1) return;
+  args.unshift({ type: 'StringLiteral', value: method }, callee!.object);
+  Object.assign(node, { callee: { type: 'Identifier', value: '_strip' } });
+}
+
 function parse(label: string, source: string): Template {
   const fault = faultOf(source);
   if (fault) throw new FormatError(`${label} is ${fault}`);
   try {
     // A byte-order mark is no part of the prompt, and Python's Jinja reads every line end as \n.
-    return new Template(source.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n'));
+    const template = new Template(source.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n'));
+    mendStrips(template.parsed);
+    return template;
   } catch (cause) {
     throw new FormatError(`${label} is damaged or not supported: ${messageOf(cause)}`, { cause });
   }
@@ -43,7 +64,7 @@ export function renderChat(op: string, stored: StoredTemplate, variables: Record
   if (!isString(source)) throw new ArgumentError(`${op}: this model has no chat template; pass prompt as a string`);
   if (parsed.get(stored)?.source !== source) parsed.set(stored, { source, template: parse(stored.label, source) });
   try {
-    return parsed.get(stored)!.template.render({ tools: null, documents: null, ...variables });
+    return parsed.get(stored)!.template.render({ tools: null, documents: null, ...variables, _strip: strip });
   } catch (cause) {
     throw new ArgumentError(`${op}: the chat template refuses this prompt: ${messageOf(cause)}`, { cause });
   }

@@ -2,6 +2,7 @@
 import type { Tokenizer as Pipeline, Unigram } from '@huggingface/tokenizers';
 import { utf8 } from '../../support/bytes.js';
 import { Config } from '../config.js';
+import { MARK } from './descriptions.js';
 import { spanOf, traced } from './traced.js';
 
 /** Takes a token, and the code units of the word that it stands for. */
@@ -37,6 +38,22 @@ function spelled(model: LibraryModel, values: Config['values'], cut: (word: stri
   };
 }
 
+/**
+ * SentencePiece merges a whole text as one word. No merge crosses a place that no token spans, so cutting it before
+ * its words changes nothing, and lets the library remember them.
+ */
+function byWords(tokens: string[], merge: (word: string) => string[]): (text: string) => string[] {
+  const beforeMarks = new Set<string>();
+  tokens.forEach((token) => {
+    for (let at = 0; (at = token.indexOf(MARK, at + 1)) > 0;) beforeMarks.add(token[at - 1]);
+  });
+  return (text) => {
+    const starts = [0];
+    for (let at = 0; (at = text.indexOf(MARK, at + 1)) > 0;) if (!beforeMarks.has(text[at - 1])) starts.push(at);
+    return starts.flatMap((start, at) => merge(text.slice(start, starts[at + 1])));
+  };
+}
+
 function wordPieces(model: LibraryModel, prefixLength: number): WordEncoder {
   return (word, emit) => {
     let end = 0;
@@ -58,9 +75,9 @@ export function wordEncoder(values: Config['values'], model: LibraryModel): Word
   }
   settings.expect({ dropout: 0, continuing_subword_prefix: '' });
   const isKnown = (text: string) => model.tokens_to_ids.has(text);
-  const merged = spelled(model, values, (word) =>
-    values.ignore_merges && isKnown(word) ? [word] : (model as unknown as { bpe(word: string): string[] }).bpe(word),
-  );
+  const merge = (word: string) => (model as unknown as { bpe(word: string): string[] }).bpe(word);
+  const cut = values.byte_fallback && !values.end_of_word_suffix ? byWords(model.vocab, merge) : merge;
+  const merged = spelled(model, values, (word) => (values.ignore_merges && isKnown(word) ? [word] : cut(word)));
   if (values.unk_token || values.byte_fallback || values.end_of_word_suffix) return merged;
   return (word, emit) => {
     // A character that has no token is dropped before merging, so its neighbours may merge.
