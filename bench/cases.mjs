@@ -149,6 +149,21 @@ const onnxGroup = (name, shared) =>
 const onnx = onnxGroup('onnx', { hasSlowCalls: true });
 const onnxFirst = onnxGroup('onnx-first', { mostThreads: 1 });
 
+const TASKS = [
+  ['whisper', 'whisper-tiny, 30 s of speech', 'whisper'],
+  ['vit', 'ViT-Base, 224²', 'vitBase'],
+  ['t5', 't5-small, a token of a translation', 't5'],
+];
+// At 8 bits the two round differently, so the check only tells a working model from a broken one.
+const tasks = group(
+  'tasks',
+  TASKS.flatMap(([op, title, model]) => [
+    named(op, title, work.task(op, 'float32'), { files: [model] }),
+    named(`${op}-q8`, `${title}, 8 bits`, work.task(op, 'q8_0'), { files: [model], tolerance: 0.4 }),
+  ]),
+  { libraries: ['fourlane', 'onnxruntime'], mostThreads: 1, rounds: 5 },
+);
+
 const large = group('large', [named('matmul-1024', 'matmul 1024³', work.matmul(1024, 1024, 1024))], {
   libraries: [...FOURLANE_ALONE, 'ceiling'],
 });
@@ -276,6 +291,7 @@ export const SUITES = {
   numerics: ['linalg', 'fft'],
   training: ['training', 'sequences'],
   onnx: ['onnx', 'onnx-first'],
+  tasks: ['tasks'],
 };
 
 export const threadCountsOf = (suite) => (suite === 'onnx' ? [1, 2] : [1]);
@@ -292,6 +308,7 @@ export const CASES = [
   fft,
   onnx,
   onnxFirst,
+  tasks,
   large,
   cliffs,
   sweep,

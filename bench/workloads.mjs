@@ -193,3 +193,6 @@ export const onnxKokoro = () =>
     { input_ids: int64Row([0, 50, 83, 54, 156, 31, 0]), style: uniform([1, 256], -0.5), speed: given([1], 'float32') },
     { byLoudness: true },
   );
+
+/** A published model at its task. What it works on lies with its export. */
+export const task = (op, weights) => ({ op, weights, inputs: op === 'vit' ? resNet().inputs : {} });

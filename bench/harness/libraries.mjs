@@ -11,7 +11,7 @@ export const LIBRARIES = {
   onnxruntime: {
     title: 'onnxruntime-web',
     package: 'onnxruntime-web',
-    ops: [...KERNELS, 'matmulFloat64', 'matmulInteger', 'miniLm', 'resNet', 'onnx'],
+    ops: [...KERNELS, 'matmulFloat64', 'matmulInteger', 'miniLm', 'resNet', 'onnx', 'whisper', 't5', 'vit'],
     spinsLong: true,
   },
   tfjs: { title: 'TensorFlow.js', package: '@tensorflow/tfjs-backend-wasm', ops: [...KERNELS, ...TRAINING] },

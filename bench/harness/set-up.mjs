@@ -58,6 +58,13 @@ const withRandomWeights = (name) => ({
   [`random/${name}.onnx`]: byPython('bench/export_random.py', (path) => [name, path]),
 });
 
+/** A published model, and beside it the folder of its export. */
+const withExport = (repository, folder, names) => ({
+  ...fromHub(repository, folder, ['config.json', 'model.safetensors', ...names]),
+  [`${folder}-onnx`]: byPython('bench/export_tasks.py', (path) => [repository, path]),
+});
+const WRITER_FILES = ['generation_config.json', 'tokenizer.json', 'tokenizer_config.json'];
+
 const RESNET = 'timm/resnet18.a1_in1k';
 const MODEL_FILES = {
   miniLm: {
@@ -77,6 +84,9 @@ const MODEL_FILES = {
   vit: withRandomWeights('vit'),
   lstm: withRandomWeights('lstm'),
   decoder: withRandomWeights('decoder'),
+  whisper: withExport('openai/whisper-tiny', 'whisper', [...WRITER_FILES, 'preprocessor_config.json']),
+  t5: withExport('google-t5/t5-small', 't5', WRITER_FILES),
+  vitBase: withExport('google/vit-base-patch16-224', 'vit-base', ['preprocessor_config.json']),
   smolLm: {
     'smollm2-135m-q4_0.gguf': byPython('scripts/to_gguf.py', (path) => [
       'HuggingFaceTB/SmolLM2-135M-Instruct',

@@ -1,6 +1,7 @@
 import { textCodes } from '../page/inputs.mjs';
 import { comparable } from '../page/numerics.mjs';
 import * as onnx from '../page/onnx.mjs';
+import { readArray, readJob, writingForm } from '../page/tasks.mjs';
 import { layersOf, lossDrops, parametersOf } from '../page/training.mjs';
 
 let core, F, Tensor, entries, folder, settings;
@@ -245,6 +246,26 @@ export const ops = {
     const model = own(await loadModel('ResNet', 'resnet18'));
     return () => model.forward(pixels);
   }),
+  vit: tensorOp(async ({ pixels }, { weights }, own) => {
+    const model = own(await loadModel('ViT', 'vit-base', { weights }));
+    return () => model.forward(pixels);
+  }),
+  async whisper(_, { weights }, defer) {
+    const model = owner(defer)(await loadModel('Whisper', 'whisper', { weights }));
+    const data = await readArray(`${folder}/whisper-onnx/speech.bin`, Float32Array);
+    return writingForm(() => model.transcribe({ data, sampleRate: 16000 }, { language: 'en' }));
+  },
+  async t5(_, { weights }, defer) {
+    const model = owner(defer)(await loadModel('Seq2SeqLM', 't5', { weights }));
+    const job = await readJob(`${folder}/t5-onnx`);
+    async function write() {
+      const pieces = model.generate(job.text);
+      let text = '';
+      for await (const piece of pieces) text += piece;
+      return { text, tokens: pieces.usage.completionTokens };
+    }
+    return writingForm(write, true);
+  },
   onnx: async (...work) => onnx.onnxForm(await onnxRuntime(), folder, ...work),
   decode: generationOp(({ decodeTime }, { newTokens }) => decodeTime / (newTokens - 1)),
   prompt: generationOp(({ promptTime }, { prompt }, model) => promptTime / model.tokenizer.encode(prompt).length),

@@ -7,6 +7,7 @@ import { permuted, transposed } from '../page/inputs.mjs';
 import * as onnx from '../page/onnx.mjs';
 import { packageUrl } from '../page/script.mjs';
 import { Graph } from './onnx-graph.mjs';
+import { graphOf, writerForm } from './onnxruntime-tasks.mjs';
 
 const SHORT_OP_REPEATS = [1, 8];
 const SHORT_OP_WORK = 2e7;
@@ -154,6 +155,9 @@ export async function firstResult(...work) {
   return onnx.firstResult(RUNTIME, folder, ...work);
 }
 
+const writerOp = (_, workload, defer) =>
+  writerForm((graph) => openSession(graph, MODEL_SESSION, defer), `${folder}/${workload.op}-onnx`, workload);
+
 export const ops = {
   matmul: kernelOp((inputs) => singleNode('MatMul', inputs)),
   matmulFloat64: kernelOp((inputs) => ({ ...singleNode('MatMul', inputs), ResultArray: Float64Array })),
@@ -194,6 +198,12 @@ export const ops = {
     return modelForm(await openSession(`${folder}/minilm/onnx/${file}`, MODEL_SESSION, defer), feeds);
   },
   onnx: (...work) => onnx.onnxForm(RUNTIME, folder, ...work),
+  whisper: writerOp,
+  t5: writerOp,
+  async vit({ pixels }, workload, defer) {
+    const session = await openSession(graphOf(`${folder}/vit-base-onnx`, 'model', workload), MODEL_SESSION, defer);
+    return modelForm(session, { pixels: new ort.Tensor(pixels.data, pixels.shape) });
+  },
   async resNet({ pixels }, _, defer) {
     const session = await openSession(`${folder}/resnet18.onnx`, MODEL_SESSION, defer);
     return modelForm(session, { pixels: new ort.Tensor(pixels.data, pixels.shape) });

@@ -2,6 +2,7 @@
 //   open(bytes)   resolves to a model, with `inputNames`, `outputNames`, `run(feeds)` and `delete()`
 //   tensor({ shape, data }), values(tensor), free(tensor)
 //   weigh(run)    optional: the bytes of its heap, and those that are alive at most during `run`
+import { fetchBytes } from './script.mjs';
 
 const LOUDNESS_PARTS = 4;
 
@@ -11,12 +12,6 @@ function loudness(samples) {
     const [start, end] = [part, part + 1].map((at) => Math.floor((at * samples.length) / LOUDNESS_PARTS));
     return Math.sqrt(samples.subarray(start, end).reduce((sum, value) => sum + value * value, 0));
   });
-}
-
-async function fetchBytes(url) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return new Uint8Array(await response.arrayBuffer());
 }
 
 /** From typed arrays to the first output's `values`. The caller frees the `others`; `held` is fed as it is, and freed. */

@@ -10,3 +10,9 @@ export function loadScript(path) {
 }
 
 export const packageUrl = (path) => new URL(`../node_modules/${path}`, import.meta.url).href;
+
+export async function fetchBytes(url) {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return new Uint8Array(await response.arrayBuffer());
+}

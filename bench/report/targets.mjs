@@ -129,6 +129,7 @@ export const SUITE_TARGETS = {
     suiteTarget('Transformer step', 2, ['train-transformer']),
     suiteTarget('LSTM step', 2, ['train-lstm']),
   ],
+  tasks: CASES.filter(({ group }) => group === 'tasks').map(({ name, title }) => suiteTarget(title, 1.4, [name])),
   onnx: [
     suiteTarget('Geometric mean of the leads', 1.5, namesIn('onnx'), meanOfLeads),
     suiteTarget('Least lead', 1.1, namesIn('onnx')),
