@@ -20,6 +20,7 @@ const ACTIVATIONS = {
   relu: 'relu',
   silu: 'silu',
   swish: 'silu',
+  tanh: 'tanh',
 } as const;
 
 /** What a text is, if it is one of those that turn up in place of a model's file. */

@@ -13,7 +13,7 @@ export abstract class Model extends Owner {
   }
 
   /** @internal Runs one call of the model, freeing all but its result. */
-  protected run<T>(op: string, compute: () => T): T {
+  run<T>(op: string, compute: () => T): T {
     if (this.isDeleted()) throw new DeletedError(`${op}: the model has been deleted`);
     return noGrad(() => scope(compute));
   }

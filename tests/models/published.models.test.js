@@ -2,7 +2,15 @@ const { Bert, CausalLM, ResNet } = require('fourlane/models');
 const references = require('../fixtures/models/published.json');
 const tokens = require('../fixtures/models/published-tokens.json');
 const { expectClose } = require('../support');
-const { expectLogits, expectResNet, leastCosine, logitsOf, textOf, withModel, withScopedModel } = require('./support');
+const {
+  expectLogits,
+  expectImageModel,
+  leastCosine,
+  logitsOf,
+  textOf,
+  withModel,
+  withScopedModel,
+} = require('./support');
 
 jest.setTimeout(600_000);
 const MINILM = 'sentence-transformers/all-MiniLM-L6-v2';
@@ -44,5 +52,5 @@ test.each(Object.entries(tokens.ids))("%s gives Python's ids for odd texts", (id
 );
 
 test.each(['timm/resnet18.a1_in1k', 'microsoft/resnet-50'])("%s gives PyTorch's logits and pixels", (id) =>
-  withScopedModel(ResNet.load(id), (net) => expectResNet(net, references[id])),
+  withScopedModel(ResNet.load(id), (net) => expectImageModel(net, references[id])),
 );

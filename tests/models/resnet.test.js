@@ -2,7 +2,7 @@ const { Tensor } = require('fourlane');
 const { ResNet } = require('fourlane/models');
 const references = require('../fixtures/models/tiny.json');
 const { expectRejection } = require('../io/support');
-const { expectResNet, fixture, modelEditor, patternImage, withScopedModel } = require('./support');
+const { expectImageModel, fixture, modelEditor, patternImage, withScopedModel } = require('./support');
 
 const edit = modelEditor();
 
@@ -13,7 +13,7 @@ test.each([
   ['resnet-bottleneck', ['ant', 'bee', 'cat']],
 ])('%s classifies and preprocesses as in Python', (name, labels) =>
   withScopedModel(ResNet.load(fixture(name)), (net) => {
-    expectResNet(net, references[name]);
+    expectImageModel(net, references[name]);
     expect(net.labels).toEqual(labels);
   }),
 );

@@ -89,7 +89,7 @@ function patternPixels(shape) {
   return Tensor.from(values, { shape });
 }
 
-function expectResNet(net, { shape, logits, stride, images }) {
+function expectImageModel(net, { shape, logits, stride, images }) {
   expectLogits(net.forward(patternPixels(shape)).flatten(), logits);
   for (const { width, height, pixels } of images) {
     // Pillow resizes in fixed point, so a value may land on the neighbouring one of 256 levels.
@@ -97,10 +97,16 @@ function expectResNet(net, { shape, logits, stride, images }) {
   }
 }
 
+/** Expects the labels of transformers' pipeline, in its order and with its scores. */
+function expectLabels(actual, expected) {
+  expect(actual).toEqual(expected.map(({ label, score }) => ({ label, score: expect.closeTo(score, 4) })));
+}
+
 module.exports = {
   dictate,
+  expectLabels,
   expectLogits,
-  expectResNet,
+  expectImageModel,
   fixture,
   leastCosine,
   logitsOf,

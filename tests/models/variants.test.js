@@ -106,18 +106,15 @@ describe('settings of generation', () => {
     expect(await configured({ do_sample: true, top_k: 0 }, hot)).toBe(ofAll);
   });
 
-  test.each(['typical_p', 'top_h', 'epsilon_cutoff', 'eta_cutoff'])(
-    '%s is refused only in sampling',
-    async (key) => {
-      const settings = { do_sample: true, [key]: 0.5 };
-      await expectRejection(
-        configured(settings),
-        'FormatError',
-        new RegExp(`${key} 0.5 is not supported.*temperature: 0`),
-      );
-      expect(await configured(settings, { temperature: 0 })).toBe(generation.plain);
-    },
-  );
+  test.each(['typical_p', 'top_h', 'epsilon_cutoff', 'eta_cutoff'])('%s is refused only in sampling', async (key) => {
+    const settings = { do_sample: true, [key]: 0.5 };
+    await expectRejection(
+      configured(settings),
+      'FormatError',
+      new RegExp(`${key} 0.5 is not supported.*temperature: 0`),
+    );
+    expect(await configured(settings, { temperature: 0 })).toBe(generation.plain);
+  });
 
   test.each([{ guidance_scale: 2 }, { exponential_decay_length_penalty: [1, 2] }, { repetition_penalty: -1 }])(
     '%j is refused by name',

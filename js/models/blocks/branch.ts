@@ -1,5 +1,5 @@
 // What attention and the feed-forward layer have in common: each branches off the hidden state, and is added to it.
-import type { Tensor } from '../../index.js';
+import { Tensor } from '../../index.js';
 import type { Linear, Weights } from '../weights/weights.js';
 import { buildNorm, type NormSpec } from './norm.js';
 
@@ -27,6 +27,8 @@ export interface Dropouts {
   inner?: number;
   /** On its output. */
   afterFeedForward?: number;
+  /** On all that a branch with a `gain` adds for one sequence. */
+  branch?: number;
 }
 
 export interface BranchSpec extends NormSpec {
@@ -51,6 +53,7 @@ export function buildBranch(
   const gain = names.gain && weights.tensor(prefix + names.gain, [spec.width]);
   return (x, body) => {
     const output = after(last(body(before(x)), { dropout }));
-    return ofSum(x.add(gain ? output.mul(gain) : output));
+    if (!gain) return ofSum(x.add(output));
+    return ofSum(x.add(output.mul(weights.dropout(Tensor.ones([x.shape[0], 1, 1]), spec.dropouts?.branch).mul(gain))));
   };
 }

@@ -41,6 +41,8 @@ export interface Pass {
   memoryMask?: Tensor;
   /** Gives only the last position's hidden state. */
   lastOnly?: boolean;
+  /** Likewise the first's. */
+  firstOnly?: boolean;
   /** Runs this block alone, so that the caller may pause before the next. The final norm comes with the last. */
   only?: number;
 }
@@ -69,7 +71,7 @@ export function buildStack(weights: Weights, spec: StackSpec): Stack {
   });
   const finalNorm = buildNorm(weights, spec, names.finalNorm, spec.width);
   return {
-    run(embedded, { mask, cache, memories, memoryMask, lastOnly, only } = {}) {
+    run(embedded, { mask, cache, memories, memoryMask, lastOnly, firstOnly, only } = {}) {
       const chosen = only === undefined ? blocks : [blocks[only]];
       const hidden = throughLayers(embedded, chosen, (x, { attend, cross, feedForward }, at) => {
         const index = only ?? at;
@@ -77,8 +79,8 @@ export function buildStack(weights: Weights, spec: StackSpec): Stack {
           const own = attend(x, mask, cache);
           return cross ? cross.apply(own, memories![index], memoryMask) : own;
         });
-        const isShortened = lastOnly && index === blocks.length - 1;
-        return feedForward(isShortened ? attended.narrow(1, x.shape[1] - 1, 1) : attended);
+        const isShortened = (lastOnly || firstOnly) && index === blocks.length - 1;
+        return feedForward(isShortened ? attended.narrow(1, lastOnly ? x.shape[1] - 1 : 0, 1) : attended);
       });
       return chosen.at(-1) === blocks.at(-1) ? finalNorm(hidden) : hidden;
     },

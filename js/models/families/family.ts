@@ -2,6 +2,8 @@
 import type { Config } from '../config.js';
 import type { DecoderSpec } from '../text/decoder.js';
 import type { EncoderSpec } from '../text/encoder.js';
+import type { PatchSpec } from '../vision/patches.js';
+import type { ProcessorName } from '../vision/processors.js';
 
 /** The header of a GGUF file. */
 export interface GgufHeader {
@@ -17,6 +19,16 @@ export interface Family<Spec> {
   tokenizerClass: string;
   /** Reads transformers' config.json. */
   fromConfig(config: Config): Spec;
+}
+
+export interface VisionFamily {
+  /** What a model with a head puts before the names of the others. */
+  prefix: string;
+  /** How the names of its classes in transformers start. */
+  className: string;
+  /** The image processor that transformers takes where the model's files name none. */
+  processor: ProcessorName;
+  fromConfig(config: Config): PatchSpec;
 }
 
 export type EncoderFamily = Family<EncoderSpec>;

@@ -1,6 +1,7 @@
 // Reads the description of a ResNet from timm's files or from transformers'.
 import { choice } from '../../support/kinds.js';
 import { isArrayOf, isString } from '../../support/values.js';
+import { storedProblem } from '../blocks/classifier.js';
 import type { Config } from '../config.js';
 import type { Repository } from '../hub/repository.js';
 import type { Preprocessing } from '../vision/preprocess.js';
@@ -23,6 +24,7 @@ export interface ResNetSpec {
   firstStageStride: number;
   preprocessing: Preprocessing;
   labels?: string[];
+  problemType?: string;
 }
 
 /** timm's config names only the architecture, and the number in that name fixes the blocks. */
@@ -74,6 +76,7 @@ function transformers(config: Config, processor: Config): ResNetSpec {
     firstStageStride: config.flag('downsample_in_first_stage', false) ? 2 : 1,
     preprocessing: transformersPreprocessing(processor, 'ConvNext'),
     labels: labels.length > 0 ? labels.map(String) : undefined,
+    problemType: storedProblem(config),
   };
 }
 

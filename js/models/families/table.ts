@@ -4,9 +4,10 @@ import type { Config } from '../config.js';
 import type { DecoderSpec } from '../text/decoder.js';
 import type { Seq2SeqSpec } from '../text/seq2seq.js';
 import { bert } from './bert.js';
+import { dinov2 } from './dinov2.js';
 import { distilbert } from './distilbert.js';
-import type { DecoderFamily, EncoderFamily, Family, GgufHeader } from './family.js';
 import { gemma3 } from './gemma3.js';
+import type { DecoderFamily, EncoderFamily, Family, GgufHeader, VisionFamily } from './family.js';
 import { gpt2 } from './gpt2.js';
 import { llama } from './llama.js';
 import { mpnet } from './mpnet.js';
@@ -14,10 +15,12 @@ import { qwen2 } from './qwen2.js';
 import { qwen3 } from './qwen3.js';
 import { roberta } from './roberta.js';
 import { t5 } from './t5.js';
+import { vit } from './vit.js';
 import { xlmRoberta } from './xlm-roberta.js';
 
 export const DECODERS: Record<string, DecoderFamily> = { gpt2, llama, qwen2, qwen3, gemma3_text: gemma3 };
 export const ENCODERS: Record<string, EncoderFamily> = { bert, distilbert, roberta, 'xlm-roberta': xlmRoberta, mpnet };
+export const VISION_TRANSFORMERS: Record<string, VisionFamily> = { vit, dinov2 };
 export const SEQ2SEQ: Record<string, Family<Seq2SeqSpec>> = { t5 };
 
 /** The family that a config.json names. */

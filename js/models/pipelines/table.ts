@@ -3,10 +3,18 @@ import type { Whisper } from '../speech/whisper.js';
 import type { Bert } from '../text/bert.js';
 import type { CausalLM } from '../text/causal-lm.js';
 import type { Seq2SeqLM } from '../text/seq2seq-lm.js';
+import type { ResNet } from '../vision/resnet.js';
+import type { ViT } from '../vision/vit.js';
 import { type RecognizeSpeech, speechRecognition } from './automatic-speech-recognition.js';
 import { type ExtractFeatures, featureExtraction } from './feature-extraction.js';
 import { type FillMask, fillMask } from './fill-mask.js';
 import { type AnswerQuestions, questionAnswering } from './question-answering.js';
+import {
+  type ClassifyImage,
+  type ExtractImageFeatures,
+  imageClassification,
+  imageFeatureExtraction,
+} from './images.js';
 import type { Task } from './task.js';
 import { type ClassifyText, textClassification } from './text-classification.js';
 import { type GenerateText, textGeneration } from './text-generation.js';
@@ -34,6 +42,10 @@ export interface Tasks {
   'text2text-generation': Does<Seq2SeqLM, GenerateText<string>>;
   /** Writes down what is said. */
   'automatic-speech-recognition': Does<Whisper, RecognizeSpeech>;
+  /** Names what a picture shows. */
+  'image-classification': Does<ViT | ResNet, ClassifyImage>;
+  /** Turns a picture into a vector. */
+  'image-feature-extraction': Does<ViT | ResNet, ExtractImageFeatures>;
 }
 
 /** A row of `Tasks`. */
@@ -55,4 +67,6 @@ export const TASKS: { [Name in keyof Tasks]: Task<Tasks[Name]['model'], Tasks[Na
   'text-generation': textGeneration,
   'text2text-generation': text2textGeneration,
   'automatic-speech-recognition': speechRecognition,
+  'image-classification': imageClassification,
+  'image-feature-extraction': imageFeatureExtraction,
 };

@@ -71,6 +71,10 @@ function applyBlock(x: Tensor, { units, shortcut }: Block): Tensor {
 export class ResNet extends Model {
   /** The name of each class, if the model's files have them. */
   readonly labels: readonly string[] | undefined;
+  /** @internal The length of a row of `features`. */
+  readonly featureCount: number;
+  /** @internal */
+  readonly problemType: string | undefined;
   readonly #preprocessing: Preprocessing;
   readonly #stem: Unit;
   readonly #blocks: Block[] = [];
@@ -79,6 +83,7 @@ export class ResNet extends Model {
   private constructor(weights: Weights, spec: ResNetSpec) {
     super(weights);
     this.labels = spec.labels;
+    this.problemType = spec.problemType;
     this.#preprocessing = spec.preprocessing;
     this.#stem = foldUnit(weights, spec.stem, 3, 2);
     const channels = () => (this.#blocks.at(-1)?.units.at(-1) ?? this.#stem).weight.shape[0];
@@ -86,18 +91,22 @@ export class ResNet extends Model {
       for (let index = 0; index < depth; index++)
         this.#blocks.push(foldBlock(weights, spec, [stage, index], channels()));
     });
+    this.featureCount = channels();
     this.#classifier = weights.linear(spec.classifier, spec.labels?.length ?? -1, channels());
   }
 
   /** Loads a model in timm's or transformers' layout, folding its batch norms in. The caller deletes it. */
   static async load(source: ModelSource, options: ModelOptions = {}, ...surplus: never[]): Promise<ResNet> {
     checkModelOptions('ResNet.load', options, surplus);
-    if ((options.weights ?? 'float32') !== 'float32') {
-      throw new ArgumentError(
-        `ResNet.load: weights ${show(options.weights)} is not supported; convolutions are float32`,
-      );
-    }
-    const repository = await Repository.open('ResNet.load', source, options);
+    return ResNet.read(await Repository.open('ResNet.load', source, options));
+  }
+
+  /** @internal */
+  static async read(repository: Repository): Promise<ResNet> {
+    const { op, options } = repository;
+    if ((options.weights ?? 'float32') !== 'float32')
+      throw new ArgumentError(`${op}: weights ${show(options.weights)} is not supported; convolutions are float32`);
+
     const spec = await loadResNetSpec(repository);
     return Weights.load(repository, LAYOUT, (weights) => new ResNet(weights, spec));
   }
@@ -111,19 +120,23 @@ export class ResNet extends Model {
 
   /** The logits of each class: [batch, 3, height, width] to [batch, classes]. */
   forward(pixels: Tensor, ...surplus: never[]): Tensor {
-    if (!(pixels instanceof Tensor)) refuse(pixels, 'ResNet.forward', 'pixels', 'a tensor');
-    refuseSurplus('ResNet.forward', surplus);
-    return this.run('ResNet.forward', () => {
-      if (pixels.ndim !== 4 || pixels.shape[1] !== 3) {
-        throw new ShapeError(
-          `ResNet.forward: pixels must have shape [batch, 3, height, width], not ${show(pixels.shape)}`,
-        );
-      }
-      const pooled = scope(() =>
-        F.maxPool2d(convolve(pixels, this.#stem, { activation: 'relu' }), 3, { stride: 2, padding: 1 }),
-      );
-      const features = throughLayers(pooled, this.#blocks, applyBlock).mean([2, 3]);
-      return this.#classifier(features);
-    });
+    return this.run('ResNet.forward', () => this.#classifier(this.#features('ResNet.forward', pixels, surplus)));
+  }
+
+  /** The pooled output that the classifier reads: [batch, channels]. */
+  features(pixels: Tensor, ...surplus: never[]): Tensor {
+    return this.run('ResNet.features', () => this.#features('ResNet.features', pixels, surplus));
+  }
+
+  #features(op: string, pixels: Tensor, surplus: unknown[]): Tensor {
+    if (!(pixels instanceof Tensor)) refuse(pixels, op, 'pixels', 'a tensor');
+    refuseSurplus(op, surplus);
+    if (pixels.ndim !== 4 || pixels.shape[1] !== 3) {
+      throw new ShapeError(`${op}: pixels must have shape [batch, 3, height, width], not ${show(pixels.shape)}`);
+    }
+    const pooled = scope(() =>
+      F.maxPool2d(convolve(pixels, this.#stem, { activation: 'relu' }), 3, { stride: 2, padding: 1 }),
+    );
+    return throughLayers(pooled, this.#blocks, applyBlock).mean([2, 3]);
   }
 }
