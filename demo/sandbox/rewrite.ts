@@ -30,6 +30,12 @@ const CLOSERS: Record<string, string> = { '(': ')', '[': ']', '{': '}', '${': '}
 
 const lineOf = (node: Pick<Node, 'loc'>) => node.loc!.start.line;
 
+/** Another kind of closer does. So does, in a list, the end of a statement or the start of the next. */
+function suggestsUnclosed(bracket: string, token: string, isOnLaterLine: boolean): boolean {
+  if (')]}'.includes(token)) return token !== CLOSERS[bracket];
+  return bracket !== '{' && (token === ';' || (isOnLaterLine && /^\w/.test(token)));
+}
+
 /** A parser fails where it can go no further, which may be far from a forgotten bracket. So that is named too. */
 function parseCode(code: string): Program {
   const open: { bracket: string; line: number }[] = [];
@@ -53,7 +59,10 @@ function parseCode(code: string): Program {
     const token = /^(\w+|\S)/u.exec(code.slice(pos))?.[0];
     const unclosed = open.at(-1);
     const hint = unclosed && `The ${unclosed.bracket} of line ${unclosed.line} has no ${CLOSERS[unclosed.bracket]}`;
-    if (token) throw new CodeError(`Unexpected ${token}${hint ? `\n${hint} before it.` : ''}`, loc.line);
+    if (token) {
+      const isToBlame = unclosed && suggestsUnclosed(unclosed.bracket, token, unclosed.line < loc.line);
+      throw new CodeError(`Unexpected ${token}${isToBlame ? `\n${hint} before it.` : ''}`, loc.line);
+    }
     const lastLine = code.trimEnd().split('\n').length;
     throw new CodeError(`The code ends too soon.${hint ? ` ${hint}.` : ''}`, unclosed?.line ?? lastLine);
   }

@@ -1,5 +1,5 @@
 // What the library says of a visitor's file, without its advice on code.
-import { FormatError, IOError } from 'fourlane';
+import { ArgumentError, FormatError, IOError } from 'fourlane';
 import { problem } from '../engine/problem.js';
 import { forVisitors } from './model-problems.js';
 
@@ -16,6 +16,12 @@ export function refuseFile(error: unknown, heading: string): never {
     throw problem(
       heading,
       'It could not be read. It may have changed or moved, or be a folder or a list of other files.',
+    );
+  }
+  if (error instanceof ArgumentError && error.message.includes('index of a sharded model')) {
+    throw problem(
+      heading,
+      'It is JSON, such as the index of a model in several files. Drop a file that holds tensors.',
     );
   }
   if (!(error instanceof FormatError)) throw forVisitors(error, heading);

@@ -24,6 +24,9 @@ module.exports = (visit) => {
     expect(await panel.text('.alive')).toBe('0 live tensors');
     expect(asked.filter((url) => !url.startsWith('/site/') || /\/(fft|linalg|ort)-/.test(url))).toEqual([]);
     expect(new Set(asked.filter((url) => url.endsWith('.wasm'))).size).toBe(1);
+    // WebKit would run the worker's first file again for a chunk that imports it.
+    const script = await panel.page.request.get(panel.page.workers()[0].url());
+    expect(await script.text()).not.toMatch(/\bexport\s*\{/);
   });
 
   test('runs every example, and counts what is left alive', async () => {
@@ -82,6 +85,7 @@ module.exports = (visit) => {
       ['1;\nif (true) {\n  show(1);\n', 'SyntaxErrorline 2The code ends too soon. The { of line 2 has no }.'],
       ['const a = [1,\n  2;', 'SyntaxErrorline 2Unexpected ;\nThe [ of line 1 has no ] before it.'],
       ["import {\n  F,\n} from 'fourlane';\nconst f = () =>\n  null.x;\nf();", 'TypeErrorline 5'],
+      ['scope(() => {\n  if (true) {\n});', 'SyntaxErrorline 3Unexpected )\nThe { of line 1 has no } before it.'],
       ["\nthrow 'plain'", 'Uncaughtline 2plain'],
       ['\n\nawait load(new Blob([]))', 'FormatErrorline 3'],
       ["\nimport { Nope } from 'fourlane/nn'", "SyntaxErrorline 2'fourlane/nn' has no export named Nope"],
@@ -90,6 +94,8 @@ module.exports = (visit) => {
       await run(panel, code);
       expect(await panel.text('.outputs .problem')).toContain(expected);
     }
+    await run(panel, 'scope(() => {\n  const = 1;\n});');
+    expect(await panel.text('.outputs .problem')).toBe('SyntaxErrorline 2Unexpected =');
   });
 
   test('shows what work that was not awaited prints and throws, until the next run', async () => {
