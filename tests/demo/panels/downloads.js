@@ -27,7 +27,7 @@ module.exports = (visit) => {
     headers = { 'Content-Length': 2.5e9 };
     await panel.press('Search');
     expect(panel.hub.downloads).toEqual([]);
-    await panel.press('Download 2.5 GB');
+    await panel.press('Download 2.50 GB');
     expect(await panel.find('.matches li').count()).toBe(5);
   });
 
