@@ -33,6 +33,7 @@ export type { Chat, ChatOptions } from './text/chat.js';
 export { type Seq2SeqForwardOptions, Seq2SeqLM } from './text/seq2seq-lm.js';
 export type { TokenIds } from './text/token-ids.js';
 export type * from './text/types.js';
+export type { BaseTokenizer } from './tokenizer/base.js';
 export { AutoTokenizer } from './tokenizer/tokenizer.js';
 export type * from './tokenizer/types.js';
 export type { ImageInput } from './vision/images.js';

@@ -49,7 +49,7 @@ test('a vocabulary needs no other file', async () => {
 
 test("a model's tokenizer is one, and its batches go into forward", () =>
   withModel(Bert.load(fixture('bert')), (bert) => {
-    expect(bert.tokenizer).toBeInstanceOf(AutoTokenizer);
+    expect([bert.tokenizer, {}].map((each) => each instanceof AutoTokenizer)).toEqual([true, false]);
     const { ids, mask, typeIds } = bert.tokenizer.batch(['the', 'cat'], { pairs: ['the cat', 'cat'] });
     const hidden = bert.forward(ids, { mask, typeIds });
     expect(hidden.shape).toEqual([2, 6, bert.hiddenSize]);

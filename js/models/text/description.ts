@@ -4,7 +4,7 @@ import { Config } from '../config.js';
 import { decoderFromGguf, DECODERS, familyOf } from '../families/table.js';
 import { type GenerationSettings, loadGenerationSettings } from '../generation/defaults.js';
 import type { Repository } from '../hub/repository.js';
-import { ggufTokenizer, loadTokenizer } from '../tokenizer/files.js';
+import { ggufTokenizer, loadChatTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import type { DecoderSpec } from './decoder.js';
 
@@ -17,7 +17,7 @@ async function describeFolder(repository: Repository): Promise<Description> {
   const config = await repository.config('config.json', { required: true });
   const family = familyOf(DECODERS, config);
   const spec = family.fromConfig(config);
-  const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
+  const tokenizer = await loadChatTokenizer(repository, config, family.tokenizerClass);
   return { spec, tokenizer, ...(await loadGenerationSettings(repository, config, tokenizer)) };
 }
 

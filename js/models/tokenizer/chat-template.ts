@@ -3,12 +3,7 @@ import { ArgumentError, FormatError, FourlaneError } from '../../index.js';
 import { isRecord, isString, messageOf } from '../../support/values.js';
 import { Config, impostor, parseJson } from '../config.js';
 import type { Repository } from '../hub/repository.js';
-
-/** A template, a list of named ones, an object of them, or nothing. `label` says where it is from. */
-export interface StoredTemplate {
-  label: string;
-  stored: unknown;
-}
+import type { Chat, Recipe } from './recipe.js';
 
 /** What a text is, if it cannot be a template. */
 function faultOf(source: string): string | undefined {
@@ -49,31 +44,32 @@ function parse(label: string, source: string): Template {
   }
 }
 
-/** The templates by their names. One alone is named 'default'. */
-export function templatesOf({ stored }: StoredTemplate): Record<string, unknown> {
-  if (Array.isArray(stored)) return Object.fromEntries(stored.map((entry) => [entry?.name, entry?.template]));
-  return isRecord(stored) ? stored : { default: stored };
-}
-
-const parsed = new WeakMap<StoredTemplate, { source: string; template: Template }>();
-
-/** A bad template fails only here, since plain prompts do not need it. */
-export function renderChat(op: string, stored: StoredTemplate, variables: Record<string, unknown>): string {
-  const templates = templatesOf(stored);
-  const source = (variables.tools && templates.tool_use) || templates.default;
-  if (!isString(source)) throw new ArgumentError(`${op}: this model has no chat template; pass prompt as a string`);
-  if (parsed.get(stored)?.source !== source) parsed.set(stored, { source, template: parse(stored.label, source) });
-  try {
-    return parsed.get(stored)!.template.render({ tools: null, documents: null, ...variables, _strip: strip });
-  } catch (cause) {
-    throw new ArgumentError(`${op}: the chat template refuses this prompt: ${messageOf(cause)}`, { cause });
+/** `read` gives a template, a list of named ones or an object of them. A bad one fails only in a chat. */
+function chatOf(label: string, read: () => unknown): Chat {
+  const parsed = new Map<string, Template>();
+  function templates(): Record<string, unknown> {
+    const stored = read();
+    if (Array.isArray(stored)) return Object.fromEntries(stored.map((entry) => [entry?.name, entry?.template]));
+    return isRecord(stored) ? stored : { default: stored };
   }
+  function render(op: string, variables: Record<string, unknown>): string {
+    const { tool_use: forTools, default: usual } = templates();
+    const source = (variables.tools && forTools) || usual;
+    if (!isString(source)) throw new ArgumentError(`${op}: this model has no chat template; pass prompt as a string`);
+    if (!parsed.has(source)) parsed.set(source, parse(label, source));
+    try {
+      return parsed.get(source)!.render({ tools: null, documents: null, ...variables, _strip: strip });
+    } catch (cause) {
+      throw new ArgumentError(`${op}: the chat template refuses this prompt: ${messageOf(cause)}`, { cause });
+    }
+  }
+  return { templates, render };
 }
 
-export const templateIn = ({ label, values }: Config, key = 'chat_template'): StoredTemplate => ({
-  label: `${label}: ${key}`,
-  stored: values[key],
-});
+export function chatIn({ label, values }: Config, key = 'chat_template'): Chat {
+  const stored = values[key];
+  return chatOf(`${label}: ${key}`, () => stored);
+}
 
 /** A file that cannot be a template is kept out of the cache, and yet does not stop the load. */
 async function readTemplate(repository: Repository, file: string): Promise<string | undefined> {
@@ -90,16 +86,18 @@ async function readTemplate(repository: Repository, file: string): Promise<strin
 }
 
 /** The template's own file comes first, then `settings`, which are tokenizer_config.json, and then a processor's. */
-export async function loadChatTemplate(repository: Repository, settings: Config): Promise<StoredTemplate> {
-  const stored = await readTemplate(repository, 'chat_template.jinja');
-  if (stored !== undefined) return { label: `${repository.op}: chat_template.jinja`, stored };
-  if (settings.has('chat_template')) return templateIn(settings);
+async function loadChat(repository: Repository, settings: Config): Promise<Chat> {
+  const source = await readTemplate(repository, 'chat_template.jinja');
+  if (source !== undefined) return chatOf(`${repository.op}: chat_template.jinja`, () => source);
+  if (settings.has('chat_template')) return chatIn(settings);
   const label = `${repository.op}: chat_template.json`;
   const json = await readTemplate(repository, 'chat_template.json');
-  return {
-    label,
-    get stored() {
-      return json === undefined ? json : new Config(label, parseJson(label, json)).values.chat_template;
-    },
-  };
+  return chatOf(label, () =>
+    json === undefined ? json : new Config(label, parseJson(label, json)).values.chat_template,
+  );
 }
+
+export const withChat = async (repository: Repository, recipe: Recipe): Promise<Recipe> => ({
+  ...recipe,
+  chat: await loadChat(repository, recipe.settings),
+});

@@ -4,7 +4,6 @@ import { isRecord } from '../../support/values.js';
 import type { Config } from '../config.js';
 import type { Repository } from '../hub/repository.js';
 import type { AddedToken } from './added-tokens.js';
-import { loadChatTemplate, templateIn } from './chat-template.js';
 import { classNameOf, classOf, type EntryOf } from './classes.js';
 import { template } from './descriptions.js';
 import { contentOf, extraTokens, kindOf, namedTokens, type Recipe, type TokenizerFile } from './recipe.js';
@@ -93,9 +92,6 @@ function takeSides({ padding, truncation }: TokenizerFile, { values }: Config): 
   if (isRecord(padding) && !('pad_token' in values)) values.pad_token = padding.pad_token;
 }
 
-/** The models of these classes hold no conversations, so they do not look for a template's own file. */
-const NO_CHAT = /Bert|Roberta|MPNet|T5|Whisper/;
-
 /** `config` is config.json. A model gives a `defaultClass`, which serves where no file names a `tokenizer_class`. */
 export async function folderRecipe(repository: Repository, config: Config, defaultClass = ''): Promise<Recipe> {
   const settings = await repository.config('tokenizer_config.json');
@@ -117,6 +113,5 @@ export async function folderRecipe(repository: Repository, config: Config, defau
     settings.values.tokenizer_class = steps && vocabulary.className;
     return { ...file, ...steps };
   };
-  const chat = NO_CHAT.test(defaultClass) ? templateIn(settings) : await loadChatTemplate(repository, settings);
-  return { label: repository.op, describe, settings, template: chat };
+  return { label: repository.op, describe, settings };
 }

@@ -4,7 +4,7 @@ import { choice, count, guarded } from '../../support/kinds.js';
 import { isArrayOf, isString, keysOf } from '../../support/values.js';
 import { Config } from '../config.js';
 import type { Repository } from '../hub/repository.js';
-import { templateIn } from './chat-template.js';
+import { chatIn } from './chat-template.js';
 import { byteLevel, bytesDecoder, type Entry, inTurn, MARK, replacing, splitting } from './descriptions.js';
 import { template, wordsWithDigits } from './descriptions.js';
 import type { Recipe } from './recipe.js';
@@ -133,8 +133,8 @@ export function ggufRecipe(metadata: Config): Recipe & { endTokens: number[] } {
     padding_side: kind === 'llama' ? 'left' : 'right',
   };
   const { label } = metadata;
-  const chat = templateIn(metadata, 'tokenizer.chat_template');
-  return { label, describe: () => description, settings: new Config(label, settings), template: chat, endTokens };
+  const chat = chatIn(metadata, 'tokenizer.chat_template');
+  return { label, describe: () => description, settings: new Config(label, settings), chat, endTokens };
 }
 
 export async function readGgufRecipe(repository: Repository, file: string): Promise<Recipe> {

@@ -2,13 +2,19 @@
 import { isRecord, isString } from '../../support/values.js';
 import type { Config } from '../config.js';
 import type { AddedToken } from './added-tokens.js';
-import type { StoredTemplate } from './chat-template.js';
 import { stepsOf } from './steps.js';
 
 /** The content of a tokenizer.json. */
 export interface TokenizerFile extends Record<string, unknown> {
   added_tokens: AddedToken[];
   model: Record<string, unknown>;
+}
+
+export interface Chat {
+  /** The templates by their names. One alone is named 'default'. */
+  templates(): Record<string, unknown>;
+  /** Lays a conversation out as the model was trained to read it. */
+  render(op: string, variables: Record<string, unknown>): string;
 }
 
 export interface Recipe {
@@ -18,7 +24,7 @@ export interface Recipe {
   describe(): TokenizerFile;
   /** Those of a tokenizer_config.json. */
   settings: Config;
-  template: StoredTemplate;
+  chat?: Chat;
 }
 
 /** Settings give a token as its text, or as an object with flags. */

@@ -1,7 +1,6 @@
 // Writes a tokenizer out again, as transformers' save_pretrained does.
 import { isString } from '../../support/values.js';
 import type { Config } from '../config.js';
-import { type StoredTemplate, templatesOf } from './chat-template.js';
 import { contentOf, type TokenizerFile } from './recipe.js';
 
 /** Settings that point to other files, or that tokenizer.json has taken in. */
@@ -10,7 +9,11 @@ const STALE = /_file$|^(auto_map|name_or_path|chat_template|add_[be]os_token)$/;
 const plain = (value: unknown): unknown => (Array.isArray(value) ? value.map(plain) : (contentOf(value) ?? value));
 
 /** Each file's text by its name. */
-export function savedFiles(file: TokenizerFile, settings: Config, stored: StoredTemplate): Record<string, string> {
+export function savedFiles(
+  file: TokenizerFile,
+  settings: Config,
+  named: Record<string, unknown>,
+): Record<string, string> {
   const added = file.added_tokens
     .map(
       ({
@@ -27,7 +30,7 @@ export function savedFiles(file: TokenizerFile, settings: Config, stored: Stored
       }),
     )
     .sort((a, b) => a.id - b.id);
-  const templates = Object.entries(templatesOf(stored)).filter(([, template]) => isString(template));
+  const templates = Object.entries(named).filter(([, template]) => isString(template));
   const isAlone = templates.length === 1 && templates[0][0] === 'default';
   const config = {
     // A token with flags goes by its text, since the flags are listed below.

@@ -1,37 +1,13 @@
-import { Tokenizer as Pipeline } from '@huggingface/tokenizers';
-import { ArgumentError, FormatError } from '../../index.js';
 import { HUB_OPTIONS, type HubOptions } from '../../support/hub/options.js';
-import { choice, count, flag, guarded, optionsOf, parseOptions, refuse } from '../../support/kinds.js';
-import { isArrayOf, isCount, isList, isRecord, isString, messageOf } from '../../support/values.js';
-import type { Config } from '../config.js';
+import { optionsOf, parseOptions } from '../../support/kinds.js';
 import { Repository } from '../hub/repository.js';
 import type { ModelSource } from '../options.js';
-import type { ChatMessage, Tokenizer } from '../text/types.js';
-import { renderChat, type StoredTemplate } from './chat-template.js';
-import { textEncoder, type TextEncoder } from './encoder.js';
+import { BaseTokenizer } from './base.js';
+import { withChat } from './chat-template.js';
 import { folderRecipe } from './folder.js';
 import { readGgufRecipe } from './gguf.js';
-import { arrange, type Arranged, type Layouts, layoutsOf, type Pieces, shares } from './layout.js';
-import { kindOf, namedTokens, type Recipe, type TokenizerFile } from './recipe.js';
-import { savedFiles } from './saved.js';
-import { mendDecoder } from './steps.js';
-import type { BatchOptions, EncodeChatOptions, TokenBatch } from './types.js';
 
-const isMessage = (value: unknown): value is ChatMessage => isRecord(value) && isString(value.role);
-const MESSAGES = guarded('at least one message of { role, content }', (value) => {
-  // A turn that only calls tools has no content.
-  const hasContent = (message: object) => Reflect.get(message, 'content') != null || 'tool_calls' in message;
-  return isArrayOf(value, isMessage) && value.length > 0 && value.every(hasContent);
-});
-const TEXTS = guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
-const TIMESTAMPS = /<\|\d+\.\d+\|>/g;
-const SIDE = choice('left', 'right');
-const LOAD_OPTIONS = optionsOf<HubOptions>(HUB_OPTIONS);
-const BATCH_OPTIONS = optionsOf<BatchOptions>({ pairs: TEXTS, maxLength: count });
-const CHAT_OPTIONS = optionsOf<EncodeChatOptions>({
-  addGenerationPrompt: flag,
-  variables: guarded('an object', isRecord),
-});
+const LOAD_OPTIONS = /* @__PURE__ */ optionsOf<HubOptions>(HUB_OPTIONS);
 
 /**
  * A model's tokenizer, which gives the ids that transformers gives. It holds no tensors, so it is never deleted.
@@ -40,35 +16,7 @@ const CHAT_OPTIONS = optionsOf<EncodeChatOptions>({
  * const tokenizer = await AutoTokenizer.load('sentence-transformers/all-MiniLM-L6-v2');
  * const { ids, mask, offsets } = tokenizer.batch(['A cat sleeps.', 'Hello'], { maxLength: 128 });
  */
-export class AutoTokenizer implements Tokenizer {
-  /** @internal Those of a tokenizer_config.json. */
-  readonly settings: Config;
-  /** The library holds on to it anyway. */
-  readonly #file: TokenizerFile;
-  readonly #pipeline: Pipeline;
-  readonly #encode: TextEncoder;
-  readonly #layouts: Layouts;
-  readonly #template: StoredTemplate;
-
-  private constructor({ label, describe, settings, template }: Recipe) {
-    this.settings = settings;
-    this.#template = template;
-    try {
-      const file = (this.#file = describe());
-      // BPE keeps the spaces that the text had, so there transformers passes over this setting.
-      const cleans = ['WordPiece', 'Unigram'].includes(kindOf(file)) && settings.values.clean_up_tokenization_spaces;
-      this.#pipeline = new Pipeline(file, { clean_up_tokenization_spaces: Boolean(cleans) });
-      this.#encode = textEncoder(file, this.#pipeline, settings);
-      this.#layouts = layoutsOf(
-        file.post_processor,
-        (token) => this.idOf(token) ?? this.#pipeline.model!.unk_token_id!,
-      );
-      mendDecoder(file.decoder, this.#pipeline.decoder);
-    } catch (cause) {
-      throw new FormatError(`${label}: the tokenizer is damaged or not supported: ${messageOf(cause)}`, { cause });
-    }
-  }
-
+export class AutoTokenizer extends BaseTokenizer {
   /** Loads the tokenizer of a folder or a GGUF file, by path, URL or Hugging Face id. */
   static async load(source: ModelSource, options: HubOptions = {}, ...surplus: never[]): Promise<AutoTokenizer> {
     const op = 'AutoTokenizer.load';
@@ -76,173 +24,15 @@ export class AutoTokenizer implements Tokenizer {
     const repository = await Repository.open(op, source, options, 'tokenizer');
     const recipe = repository.singleFile
       ? await readGgufRecipe(repository, repository.singleFile)
-      : await folderRecipe(repository, await repository.config('config.json'));
-    const tokenizer = new AutoTokenizer(recipe);
+      : await withChat(repository, await folderRecipe(repository, await repository.config('config.json')));
+    const tokenizer = AutoTokenizer.from(recipe);
     options.signal?.throwIfAborted();
     await repository.rememberMissing();
     return tokenizer;
   }
 
-  /** @internal */
-  static from(recipe: Recipe): AutoTokenizer {
-    return new AutoTokenizer(recipe);
-  }
-
-  /** The ids of `text`, with the special tokens that the model expects around it. It never truncates. */
-  encode(text: string): number[];
-  encode(text: string, second?: unknown): number[] {
-    if (!isString(text)) refuse(text, 'tokenizer.encode', 'text', 'a string');
-    // Anything else may be the index that `map` passes.
-    if (isString(second)) {
-      throw new ArgumentError('tokenizer.encode: it takes one text; for two, use batch([first], { pairs: [second] })');
-    }
-    const ids = this.encodePlain(text);
-    return ([] as number[]).concat(...this.#layouts[0].map((slot) => ('ids' in slot ? slot.ids : ids)));
-  }
-
-  /** The text of `ids`, special tokens included. */
-  decode(ids: ArrayLike<number>): string {
-    if (!isList(ids)) refuse(ids, 'tokenizer.decode', 'ids', 'an array of token ids');
-    const list = Array.from(ids, (id: unknown, at) => {
-      const value = typeof id === 'bigint' ? Number(id) : id;
-      if (!this.#knows(value)) refuse(value, 'tokenizer.decode', `ids[${at}]`, 'an id of the vocabulary');
-      return value as number;
-    });
-    return this.#textOf(list, {});
-  }
-
-  /**
-   * Encodes texts, or pairs of texts, into rows of one length. A tokenizer with no pad token pads with its end token,
-   * which the mask hides all the same.
-   */
-  batch(texts: readonly string[], options: BatchOptions = {}, ...surplus: never[]): TokenBatch {
-    const op = 'tokenizer.batch';
-    TEXTS.parse(texts, op, 'texts');
-    const { pairs, maxLength = Infinity } = parseOptions(op, BATCH_OPTIONS, options, surplus);
-    if (pairs && pairs.length !== texts.length) {
-      throw new ArgumentError(`${op}: there are ${texts.length} texts, but ${pairs.length} pairs`);
-    }
-    const specials = this.#layouts[pairs ? 1 : 0].flatMap((slot) => ('ids' in slot ? slot.ids : [])).length;
-    if (maxLength < specials)
-      refuse(maxLength, op, 'options.maxLength', `at least ${specials}, for the special tokens`);
-    const [cutsLeft, padsLeft] = ['truncation_side', 'padding_side'].map(
-      (key) => this.settings.get(key, SIDE, 'right') === 'left',
-    );
-    const rows = texts.map((text, row) => {
-      const whole = (pairs ? [text, pairs[row]] : [text]).map((part) => this.pieces(part));
-      const lengths = whole.map(({ ids }) => ids.length);
-      const kept = shares(maxLength - specials, lengths);
-      const cut = whole.map(({ ids, offsets, words }, at) => {
-        const keep = <T>(list: T[]) => (cutsLeft ? list.slice(list.length - kept[at]) : list.slice(0, kept[at]));
-        return { ids: keep(ids), offsets: keep(offsets), words: keep(words) };
-      });
-      return arrange(this.#layouts, cut);
-    });
-    const width = rows.reduce((most, { ids }) => Math.max(most, ids.length), 0);
-    const padded = <T>(listOf: (row: Arranged) => T[], filler: () => T) =>
-      rows.map(listOf).map((list) => {
-        const padding = Array.from({ length: width - list.length }, filler);
-        return padsLeft ? padding.concat(list) : list.concat(padding);
-      });
-    const padId = this.specialId('pad_token') ?? this.specialId('eos_token') ?? 0;
-    return {
-      ids: padded(
-        (row) => row.ids,
-        () => padId,
-      ),
-      mask: padded(
-        (row) => row.ids.map((): number => 1),
-        () => 0,
-      ),
-      typeIds: padded(
-        (row) => row.typeIds,
-        () => 0,
-      ),
-      offsets: padded(
-        (row) => row.offsets,
-        (): [number, number] => [0, 0],
-      ),
-    };
-  }
-
-  /** The ids of a conversation in the model's chat template, up to where the answer begins. */
-  encodeChat(messages: readonly ChatMessage[], options: EncodeChatOptions = {}, ...surplus: never[]): number[] {
-    const op = 'tokenizer.encodeChat';
-    MESSAGES.parse(messages, op, 'messages');
-    return this.encodePlain(this.chatText(op, messages, parseOptions(op, CHAT_OPTIONS, options, surplus)));
-  }
-
-  /** @internal A conversation as the chat template lays it out. */
-  chatText(op: string, messages: readonly ChatMessage[], options: EncodeChatOptions = {}): string {
-    const { addGenerationPrompt: add_generation_prompt = true, variables } = options;
-    const tokens = namedTokens(this.settings);
-    return renderChat(op, this.#template, { ...tokens, add_generation_prompt, ...variables, messages });
-  }
-
-  /** @internal The ids of `text`, with no special tokens added. */
-  encodePlain(text: string): number[] {
-    return this.#encode(text, false).ids;
-  }
-
-  /** @internal As `encodePlain`, with each token's place in `text` and its word. */
-  pieces(text: string): Pieces {
-    return this.#encode(text, true);
-  }
-
-  /** @internal Puts the special tokens around the pieces of one text or two, or around slices of them. */
-  arrange(first: Pieces, second?: Pieces): Arranged {
-    return arrange(this.#layouts, second ? [first, second] : [first]);
-  }
-
-  /** @internal The text as a reader sees it: no special tokens, and none of the ids that only pad a vocabulary. */
-  readable(ids: number[]): string {
-    const known = ids.filter((id) => this.#knows(id));
-    return this.#textOf(known, { skip_special_tokens: true, clean_up_tokenization_spaces: false });
-  }
-
-  /** @internal The id of the token that the settings name as, say, 'eos_token'. */
-  specialId(key: string): number | undefined {
-    return this.idOf(namedTokens(this.settings)[key]);
-  }
-
-  /** @internal */
-  idOf(token: string): number | undefined {
-    return this.#pipeline.token_to_id(token);
-  }
-
-  /** @internal As `decode`, which may tidy the spaces before punctuation, but of the tokens that `readable` keeps. */
-  tidyText(ids: number[]): string {
-    const known = ids.filter((id) => this.#knows(id));
-    return this.#textOf(known, { skip_special_tokens: true });
-  }
-
-  /** @internal Whether a token within a word has a mark, as WordPiece's ##. */
-  get marksSubwords(): boolean {
-    return Boolean(this.#file.model.continuing_subword_prefix);
-  }
-
-  /** @internal */
-  tokenOf(id: number): string | undefined {
-    return this.#pipeline.id_to_token(id);
-  }
-
-  /** @internal The most tokens that the settings allow, or Infinity. transformers writes 1e30 for no limit. */
-  get modelMaxLength(): number {
-    const limit = this.settings.number('model_max_length', Infinity);
-    return limit > 1e20 ? Infinity : limit;
-  }
-
-  /** @internal The texts, by name, of files from which transformers and `load` make this tokenizer again. */
-  files(): Record<string, string> {
-    return savedFiles(this.#file, this.settings, this.#template);
-  }
-
-  #textOf(ids: number[], options: object): string {
-    const text = ids.length > 0 ? this.#pipeline.decode(ids, options) : '';
-    return this.settings.values.tokenizer_class === 'WhisperTokenizer' ? text.replace(TIMESTAMPS, '') : text;
-  }
-
-  #knows(id: unknown): boolean {
-    return isCount(id) && this.tokenOf(id) !== undefined;
+  /** @internal Models build the base class, so that a page without `load` has no need of all that `load` reads. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof BaseTokenizer;
   }
 }
