@@ -36,6 +36,8 @@ export type * from './text/types.js';
 export type { BaseTokenizer } from './tokenizer/base.js';
 export { AutoTokenizer } from './tokenizer/tokenizer.js';
 export type * from './tokenizer/types.js';
+export type { EncodedFiles } from './tuning/files.js';
+export { encodeAdapter, saveAdapter } from './tuning/save-adapter.js';
 export type { ImageInput } from './vision/images.js';
 export { ResNet } from './vision/resnet.js';
 export { ViT } from './vision/vit.js';

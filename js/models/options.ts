@@ -1,7 +1,7 @@
 import { ArgumentError, InitError, isReady } from '../index.js';
 import { HUB_OPTIONS, type HubOptions } from '../support/hub/options.js';
-import { choice, guarded, optionsOf, parseOptions } from '../support/kinds.js';
-import { isArrayOf, isString } from '../support/values.js';
+import { choice, flag, guarded, optionsOf, parseOptions } from '../support/kinds.js';
+import { isArrayOf, isString, tagOf } from '../support/values.js';
 
 /**
  * Where a model comes from. A string is a path if it is absolute or starts with `.` (in a browser, against the page's
@@ -24,6 +24,10 @@ export interface ModelOptions extends HubOptions {
   labels?: readonly string[];
   /** Loads a `Bert` with its stored head of this kind. With `labels`, the kind of the fresh one. */
   head?: HeadKind;
+  /** Gives the model a `module` whose parameters can train, and has `forward` and `logits` record gradients. */
+  trainable?: boolean;
+  /** A LoRA adapter as PEFT saves it: a folder, by path, URL or Hugging Face id. */
+  adapter?: string | URL;
 }
 
 const MODEL_OPTIONS = optionsOf<ModelOptions>({
@@ -33,6 +37,8 @@ const MODEL_OPTIONS = optionsOf<ModelOptions>({
     (value) => isArrayOf(value, isString) && value.length > 0 && new Set(value).size === value.length,
   ),
   head: choice('text-classification', 'token-classification', 'question-answering', 'fill-mask'),
+  trainable: flag,
+  adapter: guarded('a path, a URL or a Hugging Face id', (value) => isString(value) || tagOf(value) === 'URL'),
   ...HUB_OPTIONS,
 });
 

@@ -8,6 +8,8 @@ export { clipGradNorm } from './clip.js';
 export { ModuleDict, ModuleList, Sequential } from './containers.js';
 /** Ways to draw a parameter's first values, in place. */
 export * as init from './init.js';
+/** @internal */
+export { internals } from './internals.js';
 export type { InitOptions, Layer } from './layer.js';
 export { MultiheadAttention } from './layers/attention.js';
 export type { AttentionMasks, MultiheadAttentionOptions } from './layers/attention.js';
@@ -51,6 +53,8 @@ export { TransformerDecoderLayer, TransformerEncoderLayer } from './layers/trans
 export type { DecoderMasks, TransformerLayer, TransformerLayerOptions } from './layers/transformer.js';
 export { lora } from './lora.js';
 export type { LoraAdapter, LoraOptions } from './lora.js';
+/** @internal */
+export type { Adapted } from './lora.js';
 export { Module } from './module.js';
 /** The optimizers, and the schedules of their learning rates. */
 export * as optim from './optim/index.js';

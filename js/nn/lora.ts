@@ -1,5 +1,5 @@
 import { ArgumentError, F, noGrad, scope, Tensor } from '../index.js';
-import type { Optional, Weight } from '../index.js';
+import type { Optional, Random, Weight } from '../index.js';
 import {
   computeType,
   count,
@@ -30,25 +30,31 @@ export interface LoraOptions extends Pick<InitOptions, 'random'> {
   alpha?: number;
   /** The chance that an element of their input is dropped in training mode. Default: 0. */
   dropout?: number;
+  /** The modules whose names end in one of these, such as a fresh `'classifier'`, are not frozen but train whole. */
+  alsoTrain?: string | readonly string[];
 }
 
 /** What `lora` has added to a module. The tensors belong to the module, so this needs no `delete`. */
 export interface LoraAdapter {
-  /** The factors, borrowed. */
+  /** The factors, and the parameters of `alsoTrain`, borrowed. */
   parameters(): Tensor[];
-  /** The factors alone, borrowed, under their names in the module, such as `q_proj.lora_A.weight`. */
+  /** These alone, borrowed, under their names in the module, such as `q_proj.lora_A.weight`. */
   stateDict(): Record<string, Tensor>;
-  /** As a module's, for the factors alone. */
+  /** As a module's, for these alone. */
   loadStateDict(tensors: Readonly<Record<string, Tensor>>, ...rest: Optional<boolean, { strict?: boolean }>): KeyReport;
   /** Adds each product to its weight, and deletes the factors. A sparse or quantized weight becomes float32. */
   merge(): void;
+  /** @internal What a file of it must hold. */
+  describe(op: string): { layers: readonly Adapted[]; dropout: number; moduleNames: string[] };
 }
 
-interface Adapted {
+/** @internal A layer, by its name in the module, and its factors. */
+export interface Adapted {
   name: string;
   layer: Linear<Weight>;
-  down: Linear;
-  up: Linear;
+  down: Tensor;
+  up: Tensor;
+  scale: number;
 }
 
 const FACTORS = ['lora_A', 'lora_B'];
@@ -72,13 +78,21 @@ function layersToAdapt(module: Module, targets: readonly string[]): [string, Lin
   return chosen;
 }
 
-function merge(adapted: readonly Adapted[], scale: number): void {
+function parametersToTrain(module: Module, endings: readonly string[]): Tensor[] {
+  return endings.flatMap((ending) => {
+    const chosen = Module.modulesOf(module).filter(([name]) => name.endsWith(ending));
+    if (chosen.length === 0) throw new ArgumentError(`lora: no module's name ends in ${show(ending)} of alsoTrain`);
+    return chosen.flatMap(([, part]) => part.parameters());
+  });
+}
+
+function merge(adapted: readonly Adapted[]): void {
   scope(() => {
-    const sums = adapted.map(({ layer: { weight }, down, up }) =>
+    const sums = adapted.map(({ layer: { weight }, down, up, scale }) =>
       scope(() =>
         noGrad(() => {
           const dense = weight instanceof Tensor ? weight : weight.toDense();
-          return up.weight.matmul(down.weight).mul(scale).add(dense).to(dense.dtype);
+          return up.matmul(down).mul(scale).add(dense).to(dense.dtype);
         }),
       ),
     );
@@ -96,16 +110,22 @@ function merge(adapted: readonly Adapted[], scale: number): void {
   });
 }
 
-function adapterOf(module: Module, adapted: readonly Adapted[], scale: number): LoraAdapter {
+function adapterOf(
+  module: Module,
+  adapted: readonly Adapted[],
+  dropout: number,
+  whole: [string, Tensor][],
+): LoraAdapter {
   const factors = (op: string, surplus: readonly unknown[] = []) => {
     requireNoArguments(op, surplus);
     requireAlive(op, module, 'the module');
-    return adapted.flatMap(({ name, down, up }) =>
+    const own = adapted.flatMap(({ name, down, up }) =>
       [down, up].map((factor, index) => {
         requireAlive(op, factor, `the adapter of '${name}' was merged, or its layer`);
-        return [`${name}.${FACTORS[index]}.weight`, factor.weight] as const;
+        return [`${name}.${FACTORS[index]}.weight`, factor] as const;
       }),
     );
+    return [...own, ...whole];
   };
   return {
     parameters: (...surplus) => factors('parameters', surplus).map(([, weight]) => weight),
@@ -123,9 +143,32 @@ function adapterOf(module: Module, adapted: readonly Adapted[], scale: number): 
     },
     merge(...surplus) {
       factors('merge', surplus);
-      merge(adapted, scale);
+      merge(adapted);
+    },
+    describe(op) {
+      factors(op);
+      return { layers: adapted, dropout, moduleNames: Module.modulesOf(module).map(([name]) => name) };
     },
   };
+}
+
+/** @internal Freezes all of `module` but `trained`, and gives these layers factors that exist already. */
+export function resumeLora(
+  module: Module,
+  adapted: readonly Adapted[],
+  p: number,
+  trained: readonly Weight[],
+  random?: Random,
+): LoraAdapter {
+  const named = module.namedParameters();
+  for (const [, parameter] of named) parameter.requiresGrad = trained.includes(parameter);
+  for (const { layer, down, up, scale } of adapted) {
+    [down, up].forEach((factor, index) => layer.addModule(FACTORS[index], Linear.from(factor).train(layer.training)));
+    const drop = (input: Tensor) => (layer.training && p > 0 ? F.dropout(input, { p, random }) : input);
+    adaptations.set(layer, { down, up, scale, drop });
+  }
+  const whole = named.filter(([, parameter]) => parameter.requiresGrad);
+  return adapterOf(module, adapted, p, whole);
 }
 
 /**
@@ -141,28 +184,19 @@ export function lora(
   const names = kind((value, op, label) =>
     listOf(name, 'an array of names').parse(typeof value === 'string' ? [value] : value, op, label),
   );
-  const [, endings, rank, alpha, p, random] = signature(
+  const [, endings, rank, alpha, p, random, alsoTrain = []] = signature(
     'lora',
     [submodule('module'), names('targets')],
-    [count('rank', 8), positive('alpha', 8), fraction('dropout', 0), randomOption],
+    [count('rank', 8), positive('alpha', 8), fraction('dropout', 0), randomOption, names('alsoTrain')],
   )([module, targets, ...rest]);
-  const scale = alpha / rank;
   return scope(() => {
+    const trained = parametersToTrain(module, alsoTrain);
     const adapted = layersToAdapt(module, endings).map(([name, layer]): Adapted => {
       const [outputs, inputs] = layer.weight.shape;
       const dtype = layer.weight instanceof Tensor ? computeType(layer.weight) : 'float32';
-      const down = Linear.from(uniformByFanIn([rank, inputs], inputs, { dtype, random }));
-      return { name, layer, down, up: Linear.from(Tensor.zeros([outputs, rank], dtype)) };
+      const down = uniformByFanIn([rank, inputs], inputs, { dtype, random });
+      return { name, layer, down, up: Tensor.zeros([outputs, rank], dtype), scale: alpha / rank };
     });
-    for (const parameter of module.parameters()) parameter.requiresGrad = false;
-    for (const { layer, down, up } of adapted) {
-      [down, up].forEach((factor, index) => layer.addModule(FACTORS[index], factor.train(layer.training)));
-      adaptations.set(layer, (input, output) => {
-        const dropped = layer.training && p > 0 ? F.dropout(input, { p, random }) : input;
-        const narrowed = down.forward(dropped.to(down.weight.dtype)).mul(scale);
-        return F.linear(narrowed, up.weight, { residual: output }).to(output.dtype);
-      });
-    }
-    return adapterOf(module, adapted, scale);
+    return resumeLora(module, adapted, p, trained, random);
   });
 }

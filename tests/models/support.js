@@ -112,6 +112,7 @@ module.exports = {
   logitsOf,
   modelEditor,
   patternImage,
+  patternPixels,
   piecesOf,
   textOf,
   withModel,

@@ -87,6 +87,7 @@ export class KeyValueCache extends Owner {
   /** @internal Writes one layer's new keys and values in place, and gives views of all so far. */
   append(layer: number, keysAndValues: Tensor[]): Tensor[] {
     return keysAndValues.map((fresh, index) => {
+      if (fresh.requiresGrad) throw new ArgumentError('forward: a cache carries no gradients; call it inside noGrad');
       const stored = this.#tensors[2 * layer + index];
       stored.narrow(2, this.#length, fresh.shape[2]).assign(fresh);
       return stored.narrow(2, 0, this.#length + fresh.shape[2]);

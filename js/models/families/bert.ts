@@ -13,7 +13,6 @@ function fromConfig(config: Config): EncoderSpec {
   const activation = config.activation('hidden_act', 'gelu');
   return {
     prefix: 'bert',
-    className: 'Bert',
     hasSegments: true,
     vocabulary: config.count('vocab_size'),
     positions: config.count('max_position_embeddings', 512),

@@ -14,7 +14,6 @@ function fromConfig(config: Config): EncoderSpec {
   const activation = config.activation('activation', 'gelu');
   return {
     prefix: 'distilbert',
-    className: 'DistilBert',
     hasSegments: false,
     vocabulary: config.count('vocab_size'),
     positions: config.count('max_position_embeddings', 512),

@@ -16,7 +16,6 @@ function fromConfig(config: Config): EncoderSpec {
   return {
     ...spec,
     prefix: 'mpnet',
-    className: 'MPNet',
     padId: PAD_ID,
     hasSegments: false,
     relative: { buckets: BUCKETS, maxDistance: 128, rows },

@@ -30,7 +30,6 @@ function fromConfig(config: Config): EncoderSpec {
   return {
     ...spec,
     prefix: 'roberta',
-    className: 'Roberta',
     padId,
     taskHeads: robertaHeads(spec.taskHeads.tokenDropout),
   };

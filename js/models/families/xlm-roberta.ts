@@ -2,7 +2,4 @@
 import type { EncoderFamily } from './family.js';
 import { roberta } from './roberta.js';
 
-export const xlmRoberta: EncoderFamily = {
-  tokenizerClass: 'XLMRobertaTokenizer',
-  fromConfig: (config) => ({ ...roberta.fromConfig(config), className: 'XLMRoberta' }),
-};
+export const xlmRoberta: EncoderFamily = { tokenizerClass: 'XLMRobertaTokenizer', fromConfig: roberta.fromConfig };

@@ -1,6 +1,7 @@
 import { ArgumentError, FormatError, IOError } from '../../index.js';
 import { inspect, type Inspection, load, type Loaded, type LoadOptions, type Progress } from '../../io/index.js';
 import { hasScheme, showUrl, staysInFolder } from '../../support/addresses.js';
+import { utf8 } from '../../support/bytes.js';
 import { hubAddress, parseUrl } from '../../support/hub/address.js';
 import type { HubAddress } from '../../support/hub/commit.js';
 import { environment, findInFolder, locatePath, readText } from '../../support/hub/host.web.js';
@@ -19,6 +20,13 @@ export class Repository {
   private location!: Location | { blob: Blob; file: string };
   private remote?: Remote;
   private onHub = false;
+  private ofAdapter?: Repository;
+  /** The only origin that gets the token, if the source is a second one, which may be a stranger's. */
+  private tokenOrigin?: string;
+  /** The bytes of each text that was asked for, or nothing if it was not there. Saving a model copies them. */
+  readonly smallFiles = new Map<string, Uint8Array | undefined>();
+  /** The source, if it is an id or a path. A URL may hold a secret. */
+  name?: string;
 
   private constructor(
     readonly op: string,
@@ -33,6 +41,15 @@ export class Repository {
     return repository;
   }
 
+  /** The files of `options.adapter`. A revision is the model's alone. */
+  async adapter(): Promise<Repository | undefined> {
+    if (this.ofAdapter || this.options.adapter === undefined) return this.ofAdapter;
+    const adapter = new Repository(this.op, { ...this.options, revision: undefined });
+    if ('url' in this.location) adapter.tokenOrigin = this.location.url.origin;
+    await adapter.locate(this.options.adapter, 'adapter');
+    return (this.ofAdapter = adapter);
+  }
+
   /** The name of the one file that the source names, unless it names a folder. */
   get singleFile(): string | undefined {
     return this.location.file;
@@ -40,9 +57,10 @@ export class Repository {
 
   async text(file: string, check: (text: string) => unknown = () => true): Promise<string | undefined> {
     this.checkWanted(file);
-    if (this.remote) return this.remote.text(file, check);
-    const found = await this.findAtHand(file);
-    return found && readText(this.op, found.stored);
+    const found = this.remote ? undefined : await this.findAtHand(file);
+    const text = await (found ? readText(this.op, found.stored) : this.remote?.text(file, check));
+    this.smallFiles.set(file, text === undefined ? text : utf8(text));
+    return text;
   }
 
   async json(file: string): Promise<unknown> {
@@ -62,9 +80,9 @@ export class Repository {
     return new Config(`${this.op}: ${file}`, values ?? {});
   }
 
-  async inspect(file: string): Promise<Inspection> {
+  async inspect(file: string, advice?: string): Promise<Inspection> {
     const found = await this.find(file, inspect);
-    if (!found) throw this.lacks(file);
+    if (!found) throw this.lacks(file, advice);
     const options = { signal: this.options.signal };
     if ('stored' in found) return inspect(found.stored, options);
     return inspect(found.download.chunks(), options).finally(() => found.download.cancel());
@@ -121,9 +139,11 @@ export class Repository {
     else if (hasScheme(address)) location = urlLocation(parseUrl(op, address));
     else [location, hub] = hubAddress(op, address, options);
     this.location = location;
+    if (isPath(address) || hub) this.name = address;
     this.onHub = hub !== undefined;
     if (!('url' in location)) return;
-    const token = options.token ?? (hub && environment('HF_TOKEN'));
+    const isTrusted = (this.tokenOrigin ?? location.url.origin) === location.url.origin;
+    const token = (isTrusted ? options.token : undefined) ?? (hub && environment('HF_TOKEN'));
     const { signal, onProgress, onCacheError } = options;
     this.remote = new Remote(op, { token, signal, onProgress, onCacheError }, location.url, location.file, hub);
     // A page's own files are left to the browser's HTTP cache, which notices when they change.

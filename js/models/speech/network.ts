@@ -49,7 +49,7 @@ export function buildNetwork(spec: WhisperSpec, weights: Weights): Network {
     remember: decoder.remember,
     decode(ids, pass) {
       const embedded = scope(() =>
-        placed(F.embedding(ids, words).to('float32'), places.narrow(0, pass.cache?.length ?? 0, ids.shape[1])),
+        placed(weights.lookUp(ids, words), places.narrow(0, pass.cache?.length ?? 0, ids.shape[1])),
       );
       return head(decoder.run(embedded, pass));
     },

@@ -72,6 +72,7 @@ export class Whisper extends Model {
     this.tokenizer = description.tokenizer;
     this.languages = languages.size > 0 ? [...languages.keys()] : ['en'];
     this.#description = description;
+    weights.checkpoint.head = { kind: 'ConditionalGeneration' };
     this.#network = buildNetwork(description.spec, weights);
   }
 
@@ -105,7 +106,7 @@ export class Whisper extends Model {
     refuseSurplus(op, surplus, 'it takes two');
     const { spec, features: settings } = this.#description;
     const { encoderSteps, remember, decode } = this.#network;
-    return this.run(op, () => {
+    return this.record(op, () => {
       const ids = tokenTensor(op, decoderIds, spec.context);
       const shape = [ids.shape[0], settings.mels, settings.window];
       if (String(features.shape) !== String(shape)) {

@@ -8,20 +8,11 @@ import { Model } from '../model.js';
 import { checkModelOptions, type HeadKind, type ModelOptions, type ModelSource } from '../options.js';
 import { loadTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
+import { withAdapterHead } from '../tuning/adapter-head.js';
 import { Weights } from '../weights/weights.js';
 import { batchesOf, padded, type Row } from './batches.js';
 import { buildEncoder, type Encoder, type EncoderSpec, roomOf, WORDS } from './encoder.js';
-import {
-  buildHead,
-  encoderLayout,
-  type Head,
-  type HeadPlan,
-  planHead,
-  provideHead,
-  type SavedAs,
-  savedAs,
-  wordsBiasName,
-} from './heads.js';
+import { buildHead, encoderLayout, type Head, type HeadPlan, planHead, provideHead, wordsBiasName } from './heads.js';
 import { loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
 import { PER_TOKEN, perToken, type TokenIds, tokenTensor } from './token-ids.js';
 
@@ -75,10 +66,8 @@ export class Bert extends Model {
   readonly labels: readonly string[] | undefined;
   /** The kind of head that it was loaded with, if any. */
   readonly head: HeadKind | undefined;
-  /** @internal Its config.json, with what a fresh head changes left to `savedAs`. */
+  /** @internal Its config.json, without what a fresh head changes. */
   readonly config: Config;
-  /** @internal */
-  readonly savedAs: SavedAs;
   readonly #encoder: Encoder;
   readonly #head: Head | undefined;
   readonly #room: number;
@@ -98,7 +87,6 @@ export class Bert extends Model {
     this.labels = plan?.labels;
     this.head = plan?.kind;
     this.config = config;
-    this.savedAs = savedAs(spec, plan);
     this.#settings = settings;
 
     if (plan) provideHead('Bert.load', weights, spec, plan, config);
@@ -110,6 +98,8 @@ export class Bert extends Model {
         : { words: weights.matrix(`${WORDS}.weight`, shape), head: undefined };
     this.#encoder = buildEncoder(spec, weights, words);
     this.#head = plan && buildHead(weights, spec, plan, decoder);
+    // Nothing here uses a bare model's pooler, but transformers expects it in a saved one.
+    if (weights.has('pooler.dense.weight')) weights.linear('pooler.dense', -1, -1);
   }
 
   /**
@@ -123,7 +113,7 @@ export class Bert extends Model {
     const config = await repository.config('config.json', { required: true });
     const family = familyOf(ENCODERS, config);
     const spec = family.fromConfig(config);
-    const plan = planHead('Bert.load', asked, config);
+    const plan = planHead('Bert.load', await withAdapterHead(repository, config, asked), config);
     const settings = await loadSentenceSettings(repository);
     const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
     const description = { config, spec, plan, tokenizer, settings };
@@ -133,7 +123,7 @@ export class Bert extends Model {
   /** The last hidden state: [batch, tokens] to [batch, tokens, hiddenSize]. */
   forward(ids: TokenIds, options: BertForwardOptions = {}, ...surplus: never[]): Tensor {
     parseOptions('Bert.forward', FORWARD_OPTIONS, options, surplus);
-    return this.run('Bert.forward', () => this.#hidden('Bert.forward', ids, options));
+    return this.record('Bert.forward', () => this.#hidden('Bert.forward', ids, options));
   }
 
   /**
@@ -142,7 +132,7 @@ export class Bert extends Model {
    */
   logits(ids: TokenIds, options: BertForwardOptions = {}, ...surplus: never[]): Tensor {
     parseOptions('Bert.logits', FORWARD_OPTIONS, options, surplus);
-    return this.run('Bert.logits', () => {
+    return this.record('Bert.logits', () => {
       if (this.#head) return this.#head(this.#hidden('Bert.logits', ids, options));
       throw new ArgumentError(
         'Bert.logits: the model has no head; load it with { head }, or { labels } for a fresh one',

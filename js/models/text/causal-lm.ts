@@ -53,6 +53,7 @@ export class CausalLM extends Model {
     this.tokenizer = description.tokenizer;
     this.contextLength = description.spec.context;
     this.#description = description;
+    weights.checkpoint.head = { kind: 'CausalLM' };
     this.#decode = buildDecoder(description.spec, weights);
   }
 
@@ -81,7 +82,7 @@ export class CausalLM extends Model {
   forward(ids: TokenIds, options: CausalForwardOptions = {}, ...surplus: never[]): Tensor {
     const op = 'CausalLM.forward';
     const { cache, lastOnly = false } = parseOptions(op, FORWARD_OPTIONS, options, surplus);
-    return this.run(op, () => {
+    return this.record(op, () => {
       cache?.check(op, this.#description.spec);
       const tokens = tokenTensor(op, ids, cache ? cache.maxTokens - cache.length : this.contextLength);
       const pass = () => this.#decode(tokens, cache, lastOnly);

@@ -1,4 +1,4 @@
-import { F, scope, type Tensor } from '../../index.js';
+import { scope, type Tensor } from '../../index.js';
 import type { KeyValueCache } from '../blocks/key-value-cache.js';
 import { buildStack, type StackNames, type StackSpec } from '../blocks/stack.js';
 import type { WeightLayout } from '../weights/layout.js';
@@ -39,7 +39,7 @@ export function buildDecoder(spec: DecoderSpec, weights: Weights): Decoder {
   const stack = buildStack(weights, spec);
   return (ids, cache, lastOnly) => {
     const embedded = scope(() => {
-      const rows = F.embedding(ids, words).to('float32');
+      const rows = weights.lookUp(ids, words);
       const x = wordScale ? rows.mul(wordScale) : rows;
       const placed = positions ? x.add(positions.narrow(0, cache?.length ?? 0, ids.shape[1])) : x;
       return weights.dropout(placed, spec.dropouts?.embeddings);

@@ -8,9 +8,8 @@ import type { HeadSpecs } from './heads.js';
 
 /** All that tells one encoder from another. */
 export interface EncoderSpec extends StackSpec {
-  /** transformers' `base_model_prefix`, and how the names of its classes begin. */
+  /** transformers' `base_model_prefix`. */
   prefix: string;
-  className: string;
   vocabulary: number;
   /** The rows of the table of positions. */
   positions: number;
@@ -59,11 +58,11 @@ export function buildEncoder(spec: EncoderSpec, weights: Weights, words: Matrix)
   function placesOf(ids: Tensor): Tensor {
     if (padId === undefined) return positions.narrow(0, 0, ids.shape[1]);
     const isToken = ids.ne(padId).to('int32');
-    return F.embedding(isToken.cumsum(1).mul(isToken).add(padId), positions);
+    return weights.lookUp(isToken.cumsum(1).mul(isToken).add(padId), positions);
   }
 
   function embed(ids: Tensor, typeIds?: Tensor): Tensor {
-    let x = F.embedding(ids, words).to('float32');
+    let x = weights.lookUp(ids, words);
     if (segments) x = x.add(typeIds ? F.embedding(typeIds, segments) : segments.index(0));
     return weights.dropout(norm(x.add(placesOf(ids))), spec.dropouts?.embeddings);
   }

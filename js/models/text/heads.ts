@@ -2,7 +2,7 @@
 import { type Activation, ArgumentError, FormatError, type Tensor } from '../../index.js';
 import { guarded } from '../../support/kinds.js';
 import { isArrayOf, isString, show } from '../../support/values.js';
-import { addFreshLinear, labelSettings, storedLabels, storedProblem } from '../blocks/classifier.js';
+import { addFreshLinear, storedLabels, storedProblem } from '../blocks/classifier.js';
 import { buildNorm } from '../blocks/norm.js';
 import type { Config } from '../config.js';
 import type { HeadKind, ModelOptions } from '../options.js';
@@ -79,7 +79,8 @@ export function encoderLayout({ prefix, taskHeads: heads }: EncoderSpec, plan?: 
       const name = (stored.startsWith(`${prefix}.`) ? stored.slice(prefix.length + 1) : stored)
         .replace(/\.gamma$/, '.weight')
         .replace(/\.beta$/, '.bias');
-      const isOfBody = isOfEncoder(name) && !/^pooler\.|_ids$/.test(name);
+      // Of the classes without BERT's sequence head, only the bare one has a pooler.
+      const isOfBody = isOfEncoder(name) && !name.endsWith('_ids') && !(plan && name.startsWith('pooler.'));
       return isOfBody || isOfHead(name) ? name : undefined;
     },
     // A classifier is small, and all of the answer goes through its few rows.
@@ -100,6 +101,8 @@ export function wordsBiasName(weights: Weights, { taskHeads: { words }, vocabula
 
 /** Adds a fresh head's parameters, or makes sure that the file has the stored one. */
 export function provideHead(op: string, weights: Weights, spec: EncoderSpec, plan: HeadPlan, config: Config): void {
+  const problemType = plan.isFresh ? undefined : config.values.problem_type;
+  weights.checkpoint.head = { kind: CLASS_ENDINGS[plan.kind].slice('For'.length), labels: plan.labels, problemType };
   const layers = layersOf(spec.taskHeads, plan.kind);
   // The words' decoder is mostly tied, and then not stored.
   const needed = plan.kind === 'fill-mask' ? layers.slice(0, -1) : layers;
@@ -132,27 +135,5 @@ export function buildHead(weights: Weights, spec: EncoderSpec, { kind, labels }:
   return (hidden) => {
     const pooled = dense(weights.dropout(hidden.index(':', 0), dropouts[0]), { activation });
     return output(weights.dropout(pooled, dropouts[1]));
-  };
-}
-
-/** How transformers would save a model. */
-export interface SavedAs {
-  /** What a model with a head puts before the names of the encoder's own parameters, without the dot. */
-  prefix: string;
-  /** A parameter's name in transformers' class, from the one that `Weights` has for it. */
-  nameOf(name: string): string;
-  /** The class, such as 'BertForSequenceClassification'. */
-  architecture: string;
-  /** What changes in config.json, `architectures` included. A key whose value is undefined goes. */
-  settings: Record<string, unknown>;
-}
-
-export function savedAs({ prefix, className }: EncoderSpec, plan?: HeadPlan): SavedAs {
-  const architecture = className + (plan ? CLASS_ENDINGS[plan.kind] : 'Model');
-  return {
-    prefix,
-    nameOf: (name) => (plan && isOfEncoder(name) ? `${prefix}.${name}` : name),
-    architecture,
-    settings: { architectures: [architecture], ...(plan?.isFresh && labelSettings(plan.labels!)) },
   };
 }

@@ -56,6 +56,7 @@ export class Seq2SeqLM extends Model {
     // T5 begins with its padding token.
     this.startToken = defaults.get('decoder_start_token_id', count, defaults.get('pad_token_id', count, 0));
     this.#spec = spec;
+    weights.checkpoint.head = { kind: 'ConditionalGeneration' };
     this.#settings = settings;
     this.#passes = buildSeq2Seq(spec, weights);
   }
@@ -76,7 +77,7 @@ export class Seq2SeqLM extends Model {
   forward(ids: TokenIds, decoderIds: TokenIds, options: Seq2SeqForwardOptions = {}, ...surplus: never[]): Tensor {
     const op = 'Seq2SeqLM.forward';
     parseOptions(op, FORWARD_OPTIONS, options, surplus);
-    return this.run(op, () => {
+    return this.record(op, () => {
       const read = tokenTensor(op, ids, CONTEXT_LENGTH);
       const written = tokenTensor(`${op}: the decoder`, decoderIds, CONTEXT_LENGTH);
       if (written.shape[0] !== read.shape[0]) {

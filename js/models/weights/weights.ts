@@ -2,8 +2,12 @@ import { type Activation, F, FormatError, QuantizedTensor, scope, Tensor } from 
 import { joinBytes } from '../../support/bytes.js';
 import { show } from '../../support/values.js';
 import type { Repository } from '../hub/repository.js';
+import { Adapter } from '../tuning/adapter.js';
+import { Checkpoint } from '../tuning/checkpoint.js';
+import { buildModule, type Training } from '../tuning/module.js';
 import { haveSameValues, ParkedMatrix } from './copies.js';
 import type { Matrix, WeightLayout } from './layout.js';
+import { type HeldLayer, type LinearParts, partsOf } from './ledger.js';
 import { loadOptions, shardsOf } from './reading.js';
 
 /** What a linear layer does to its product: an activation, or else dropout and then a residual. */
@@ -15,26 +19,41 @@ export interface Epilogue {
 
 export type Linear = (x: Tensor, epilogue?: Epilogue) => Tensor;
 
-interface LinearParts {
-  weight: Matrix;
-  bias: Tensor | null;
-}
-
 const typeOf = (matrix: Matrix) => (matrix instanceof Tensor ? matrix.dtype : matrix.format);
 
 /** Owns a model's tensors, and hands them out by name once their shapes are checked. */
 export class Weights {
   private readonly unclaimed = new Map<string, Matrix | ParkedMatrix>();
   private readonly owned = new Set<{ delete(): void }>();
+  /** The names of the tensors that the model's own files lack. */
+  private readonly newNames = new Set<string>();
+  /** Tensors of the model's files that an adapter has replaced, though a tied head still uses them. */
+  private readonly displaced = new Map<string, Matrix | ParkedMatrix>();
+  private isInferring = false;
+  /** Only of a trainable model. */
+  training?: Training;
 
-  private readonly isTraining = false;
-
-  private constructor(private readonly op: string) {}
+  private constructor(
+    private readonly op: string,
+    /** All that has been claimed. A model that has a head names it here. */
+    readonly checkpoint: Checkpoint,
+    /** Whether a module or an adapter will need each layer by itself. */
+    private readonly isTuned: boolean,
+    private readonly isTrainable: boolean,
+  ) {}
 
   /** Loads a repository's tensors for `build`, which must claim them all. If anything fails, nothing stays alive. */
   static async load<T>(repository: Repository, layout: WeightLayout, build: (weights: Weights) => T): Promise<T> {
-    const weights = new Weights(repository.op);
+    const { op, options } = repository;
+    const { trainable = false } = options;
+    const checkpoint = new Checkpoint(repository, layout);
+    const isTuned = trainable || options.adapter !== undefined;
+    if (isTuned) checkpoint.naming(op, trainable ? 'trainable' : 'adapter');
+    const nn = trainable && (await import('../../nn/index.js'));
+    const weights = new Weights(op, checkpoint, isTuned, trainable);
     try {
+      const adapter = await Adapter.load(repository, layout);
+      if (adapter) weights.owned.add(adapter);
       if (!(await weights.read(repository, repository.singleFile ?? 'model.safetensors', layout))) {
         const { files, names } = await shardsOf(repository);
         const options = loadOptions(repository, layout, names);
@@ -43,12 +62,17 @@ export class Weights {
             throw repository.lacks(file, 'its index names that shard');
         }
       }
+      if (adapter) weights.replace(adapter);
       const model = build(weights);
       if (weights.unclaimed.size > 0) {
         const names = show([...weights.unclaimed.keys()]);
         throw new FormatError(`${repository.op}: the weights have parts that are not supported: ${names}`);
       }
+      for (const unused of weights.displaced.values()) weights.drop(unused);
+      adapter?.attach(checkpoint);
+      if (nn) weights.owned.add((weights.training = buildModule(op, nn, checkpoint, adapter)).module);
       await repository.rememberMissing();
+      await adapter?.repository.rememberMissing();
       return model;
     } catch (error) {
       weights.delete();
@@ -63,6 +87,7 @@ export class Weights {
   /** Adds a parameter that the file does not hold. It is then claimed like any other. */
   addFresh(name: string, make: () => Tensor): void {
     this.unclaimed.set(name, this.derive([], make));
+    this.newNames.add(name);
   }
 
   /** In `shape`, -1 stands for any length. */
@@ -78,7 +103,9 @@ export class Weights {
       );
     }
     this.unclaimed.delete(name);
-    return tensor instanceof ParkedMatrix ? this.derive([], () => tensor.rows()) : tensor;
+    const value = tensor instanceof ParkedMatrix ? this.derive([], () => tensor.rows()) : tensor;
+    this.checkpoint.tensors.set(name, { value, isNew: this.newNames.has(name) });
+    return value;
   }
 
   /** Frees the matrix of this name, if there is one and it has the values of `original`. */
@@ -86,25 +113,26 @@ export class Weights {
     const matrix = this.unclaimed.get(name);
     if (!matrix || !haveSameValues(matrix, original)) return;
     this.unclaimed.delete(name);
-    if (!(matrix instanceof ParkedMatrix)) this.release([matrix]);
+    this.drop(matrix);
   }
 
   /** As `matrix`, but always dense. */
   tensor(name: string, shape: readonly number[]): Tensor {
     const stored = this.matrix(name, shape);
-    return stored instanceof Tensor ? stored : this.derive([stored], () => stored.toDense());
+    if (stored instanceof Tensor) return stored;
+    return (this.checkpoint.tensors.get(name)!.value = this.derive([stored], () => stored.toDense()));
   }
 
   /** It has a bias if the file has one. */
   linear(name: string, outputs: number, inputs: number): Linear {
-    return this.layerOf(this.partsOf(name, outputs, inputs));
+    return this.layerOf(this.claimLayer(name, outputs, inputs));
   }
 
   /** Layers with one input, with their outputs side by side. Those of one type become one pass. */
   joined(names: readonly string[], outputs: readonly number[], inputs: number): (x: Tensor) => Tensor {
-    const layers = names.map((name, at) => this.partsOf(name, outputs[at], inputs));
+    const layers = names.map((name, at) => this.claimLayer(name, outputs[at], inputs));
     if (layers.length === 1) return this.layerOf(layers[0]);
-    if (layers.some(({ weight }) => typeOf(weight) !== typeOf(layers[0].weight))) {
+    if (this.isTuned || layers.some(({ weight }) => typeOf(weight) !== typeOf(layers[0].weight))) {
       const apart = layers.map((layer) => this.layerOf(layer));
       return (x) =>
         F.cat(
@@ -114,7 +142,16 @@ export class Weights {
     }
     const biasOf = ({ bias }: LinearParts, at: number) => bias ?? this.derive([], () => Tensor.zeros([outputs[at]]));
     const bias = layers.some((layer) => layer.bias) ? (this.joinRows(layers.map(biasOf)) as Tensor) : null;
-    return this.layerOf({ weight: this.joinRows(layers.map((layer) => layer.weight)), bias });
+    const weight = this.joinRows(layers.map((layer) => layer.weight));
+    const { tensors, layers: apart } = this.checkpoint;
+    names.reduce((start, name, at) => {
+      const rows: [number, number] = [start, outputs[at]];
+      apart.delete(name);
+      tensors.set(`${name}.weight`, { value: weight, rows });
+      if (layers[at].bias) tensors.set(`${name}.bias`, { value: bias!, rows });
+      return start + outputs[at];
+    }, 0);
+    return this.layerOf({ weight, bias });
   }
 
   /**
@@ -123,22 +160,50 @@ export class Weights {
    */
   wordsAndHead(names: { words: string; head: string }, shape: readonly number[], tied: boolean, biasName?: string) {
     const [wordsName, headName] = [`${names.words}.weight`, `${names.head}.weight`];
-    const onlyHead = tied && !this.has(wordsName) && this.has(headName);
-    const words = this.matrix(onlyHead ? headName : wordsName, shape);
+    if (tied) {
+      this.moveIfLacking(this.unclaimed, headName, wordsName);
+      this.moveIfLacking(this.displaced, wordsName, headName);
+    }
+    const words = this.matrix(wordsName, shape);
     if (tied) this.dropIfCopy(headName, words);
-    const weight = tied && !this.has(headName) ? words : this.matrix(headName, shape);
-    return { words, head: this.layerOf({ weight, bias: this.biasOf(biasName ?? `${names.head}.bias`, shape[0]) }) };
+    const isTied = tied && !this.has(headName);
+    if (isTied) this.checkpoint.tensors.set(headName, { value: words, isTied });
+    const weight = isTied ? words : this.matrix(headName, shape);
+    const head = { weight, bias: this.biasOf(biasName ?? `${names.head}.bias`, shape[0]) };
+    this.checkpoint.layers.set(names.head, head);
+    return { words, head: this.layerOf(head) };
+  }
+
+  /** The rows of a table at `ids`, in float32. Its row of padding gets no gradient. */
+  lookUp(ids: Tensor, table: Matrix): Tensor {
+    return F.embedding(ids, table, this.checkpoint.paddingRows.get(table)).to('float32');
   }
 
   /** A value that follows from parameters, which stay as they are. A model that does not train computes it once. */
   prepared(compute: () => Tensor): () => Tensor {
+    if (this.isTrainable) return compute;
     const value = this.derive([], compute);
     return () => value;
   }
 
+  /** Runs `compute` without dropout, whatever the mode of the module. */
+  inferring<T>(compute: () => T): T {
+    const was = this.isInferring;
+    this.isInferring = true;
+    try {
+      return compute();
+    } finally {
+      this.isInferring = was;
+    }
+  }
+
   /** The chance of dropout that holds now: `chance` while the model trains, and else 0. */
   dropoutChance(chance = 0): number {
-    return this.isTraining ? chance : 0;
+    if (this.isInferring || !this.training?.module.training) return 0;
+    const { unsupported } = this.training;
+    if (unsupported)
+      throw new FormatError(`forward: the config's ${unsupported} is not supported; train in eval() mode`);
+    return chance;
   }
 
   dropout(x: Tensor, chance?: number): Tensor {
@@ -170,15 +235,47 @@ export class Weights {
     return this.has(name) ? this.tensor(name, [outputs]) : null;
   }
 
-  private partsOf(name: string, outputs: number, inputs: number): LinearParts {
-    const weight = this.matrix(`${name}.weight`, [outputs, inputs]);
-    return { weight, bias: this.biasOf(`${name}.bias`, weight.shape[0]) };
+  private drop(matrix: Matrix | ParkedMatrix): void {
+    if (!(matrix instanceof ParkedMatrix)) this.release([matrix]);
   }
 
-  private layerOf({ weight, bias }: LinearParts): Linear {
+  private moveIfLacking(from: Map<string, Matrix | ParkedMatrix>, name: string, lacking: string): void {
+    if (this.has(lacking) || !from.has(name)) return;
+    this.unclaimed.set(lacking, from.get(name)!);
+    from.delete(name);
+  }
+
+  private replace(adapter: Adapter): void {
+    for (const [name, tensor] of adapter.replacements) {
+      const old = this.unclaimed.get(name);
+      if (old && adapter.unties(name)) this.displaced.set(name, old);
+      else if (old) this.drop(old);
+      this.unclaimed.set(name, tensor);
+      this.newNames.add(name);
+    }
+  }
+
+  private claimLayer(name: string, outputs: number, inputs: number): HeldLayer {
+    const weight = this.matrix(`${name}.weight`, [outputs, inputs]);
+    const layer = { weight, bias: this.biasOf(`${name}.bias`, weight.shape[0]) };
+    this.checkpoint.layers.set(name, layer);
+    return layer;
+  }
+
+  private product(layer: HeldLayer, x: Tensor, { activation, residual }: Epilogue): Tensor {
+    const { weight, bias, lowRank } = partsOf(layer);
+    if (!lowRank) return F.linear(x, weight, bias, { activation, residual });
+    // The factors stay apart from the weight, whose precision may be too coarse for their product.
+    return scope(() => {
+      const narrowed = F.linear((!this.isInferring && lowRank.drop?.(x)) || x, lowRank.down).mul(lowRank.scale);
+      return F.linear(narrowed, lowRank.up, { activation, residual: F.linear(x, weight, bias, { residual }) });
+    });
+  }
+
+  private layerOf(layer: HeldLayer): Linear {
     return (x, { activation, dropout, residual } = {}) => {
-      if (!this.dropoutChance(dropout)) return F.linear(x, weight, bias, { activation, residual });
-      const dropped = this.dropout(F.linear(x, weight, bias), dropout);
+      if (!this.dropoutChance(dropout)) return this.product(layer, x, { activation, residual });
+      const dropped = this.dropout(this.product(layer, x, {}), dropout);
       return residual ? dropped.add(residual) : dropped;
     };
   }
@@ -206,8 +303,9 @@ export class Weights {
     let parked: ParkedMatrix | undefined;
     const loaded = await repository.load(file, {
       ...options,
-      transform(name, stored) {
-        const tensor = options.transform!(name, stored);
+      transform: (name, stored) => {
+        const read = options.transform!(name, stored);
+        const tensor = this.isTrainable && read instanceof Tensor ? read.to('float32') : read;
         if (layout.rename(name) !== layout.likelyCopy || !(tensor instanceof Tensor) || tensor.ndim !== 2)
           return tensor;
         // The tensors that follow take its place in the heap.

@@ -35,8 +35,22 @@ function drawn(args: unknown[]): Given {
   return new Given(draw(outputs, inputs), hasBias ? draw(outputs) : undefined);
 }
 
-/** @internal What `lora` makes of a layer's output. */
-export const adaptations = new WeakMap<object, (input: Tensor, output: Tensor) => Tensor>();
+/** @internal What `lora` adds to a layer: `scale` times the product of two factors. */
+export interface LowRank {
+  down: Tensor;
+  up: Tensor;
+  scale: number;
+  /** Applies the dropout of their input that holds now. */
+  drop(input: Tensor): Tensor;
+}
+
+/** @internal By layer. */
+export const adaptations = new WeakMap<object, LowRank>();
+
+function adapted({ down, up, scale, drop }: LowRank, input: Tensor, output: Tensor): Tensor {
+  const narrowed = F.linear(drop(input).to(down.dtype), down).mul(scale);
+  return F.linear(narrowed, up, { residual: output }).to(output.dtype);
+}
 
 /** `input @ weightᵀ + bias`, over the last axis. */
 export class Linear<W extends Weight = Tensor> extends Layer {
@@ -84,8 +98,8 @@ export class Linear<W extends Weight = Tensor> extends Layer {
   }
 
   protected compute(input: Tensor): Tensor {
-    const adapt = adaptations.get(this);
+    const lowRank = adaptations.get(this);
     const product = () => F.linear(input, this.weight, this.bias);
-    return adapt ? scope(() => adapt(input, product())) : product();
+    return lowRank ? scope(() => adapted(lowRank, input, product())) : product();
   }
 }
