@@ -3,7 +3,7 @@ import { CausalLM } from 'fourlane/models';
 import { modelSource, runCommand, showProgress, UsageError } from '../command.mjs';
 
 const USAGE =
-  'npm run generate -- ["a prompt"] [--model id or .gguf] [--mode chat|text] [--weights float32|q8_0|q4_0] ' +
+  'npm run generate -- ["a prompt"] [--model id or .gguf] [--mode chat|text] [--weights float32|q8_0|q4|q4_0] ' +
   '[--tokens 128] [--temperature 0.7] [--seed 1]';
 const DEFAULTS = {
   model: 'HuggingFaceTB/SmolLM2-135M-Instruct',

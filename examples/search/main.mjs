@@ -4,7 +4,7 @@ import { F, scope } from 'fourlane';
 import { Bert } from 'fourlane/models';
 import { modelSource, runCommand, showProgress, UsageError, userPath } from '../command.mjs';
 
-const USAGE = 'npm run search -- ["a query"] [a text file, one sentence a line] [--model id] [--weights q8_0|q4_0]';
+const USAGE = 'npm run search -- ["a query"] [a text file, one sentence a line] [--model id] [--weights q8_0|q4]';
 const DEFAULTS = { model: 'sentence-transformers/all-MiniLM-L6-v2', weights: undefined };
 const MATCHES = 5;
 

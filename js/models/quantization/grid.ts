@@ -3,7 +3,7 @@ import { ArgumentError } from '../../index.js';
 
 /** A weight is `scale * (code - zero) + offset`, with a code from 0 to `top`. */
 export interface GridKind {
-  /** The weights that share a scale. */
+  /** The weights that share a scale: a power of 2. */
   size: number;
   top: number;
   /** If it is 0, the grid has an offset. Else it has none. */
@@ -31,6 +31,7 @@ export class GridFitter {
   total = 0;
 
   private gain = 0;
+  private heaviest = 0;
   private moment = 0;
   private readonly values: Float64Array;
   private readonly importance: Float64Array;
@@ -50,7 +51,9 @@ export class GridFitter {
       const weight = (this.importance[i] = importance[column + i]);
       moment += weight * (this.values[i] = rows[at + i]);
       total += weight;
-      if (weight > most) most = weight;
+      if (weight <= most) continue;
+      most = weight;
+      this.heaviest = i;
     }
     if (!Number.isFinite(moment)) throw new ArgumentError('NaN or an infinity cannot be quantized');
     this.total = total;
@@ -92,14 +95,16 @@ export class GridFitter {
     return this.scale ? mean - ((mean - this.offset) * scale) / this.scale : this.offset;
   }
 
-  /** The weighted squared error on a grid. It writes the codes into `codes`, from `at` on. */
-  round(scale: number, offset: number, codes: Uint8Array, at: number): number {
-    const { values, importance } = this;
+  /** The weighted squared error on a grid. It writes the codes from `at` on, but gives up past an error of `limit`. */
+  round(scale: number, offset: number, codes: Uint8Array, at: number, limit = Infinity): number {
+    const { values, importance, heaviest } = this;
     const { top, zero } = this.kind;
     const inverse = scale ? 1 / scale : 0;
     const shift = zero + 0.5 - offset * inverse;
     let error = 0;
-    for (let i = 0; i < values.length; i++) {
+    for (let done = 0; done < values.length && error <= limit; done++) {
+      // The weight that matters most comes first, since it alone rules out most grids.
+      const i = done ^ heaviest;
       const nearest = (values[i] * inverse + shift) | 0;
       const code = (codes[at + i] = nearest < 0 ? 0 : nearest > top ? top : nearest);
       const miss = scale * (code - zero) + offset - values[i];

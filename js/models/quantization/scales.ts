@@ -63,7 +63,7 @@ export function roundSuperBlock(fitters: GridFitter[], multiples: number, block:
       const scale = times * scaleUnit;
       for (let levels = -sway; levels <= sway; levels++) {
         const offset = nearestMultiple(fitter.offsetFor(scale) + levels * scale, offsetUnit, 0, multiples);
-        const error = fitter.round(scale, offset * offsetUnit, codes, group * size);
+        const error = fitter.round(scale, offset * offsetUnit, codes, group * size, least);
         if (error >= least) continue;
         least = error;
         scales[group] = times;
