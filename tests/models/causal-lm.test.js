@@ -156,6 +156,7 @@ describe('generate', () => {
     expect(await generate({ eos_token_id: [2, llama.generated[0]] })).toBe('');
     await expectRejection(generate({ eos_token_id: '</s>' }), 'FormatError', /eos_token_id/);
     await expectRejection(generate({ num_beams: 4 }), 'FormatError', /num_beams 4 is not supported/);
+    expect(await generate({ num_beams: 4 }, { numBeams: 1 })).toBe(llama.text);
   });
 
   test('lets the event loop run, and frees its cache on break, abort and error', () =>

@@ -1,5 +1,5 @@
 import type { Tensor } from '../../index.js';
-import { abortSignal, callback, count, guarded, numberKind, optionsOf } from '../../support/kinds.js';
+import { abortSignal, callback, choice, count, guarded, numberKind, optionsOf } from '../../support/kinds.js';
 import { isArrayOf, isCount, isString } from '../../support/values.js';
 import { CHANCE, POSITIVE, SHARE } from '../config.js';
 
@@ -30,6 +30,8 @@ export interface GenerateOptions {
    * runs in a scope, and may write to `logits` and return them.
    */
   processLogits?: (logits: Tensor, ids: readonly number[]) => Tensor;
+  /** There is no beam search. 1 lets a model whose files ask for it write without. */
+  numBeams?: 1;
   /** The same seed gives the same text. */
   seed?: number;
   /** Stops generation, which then rejects with the signal's reason. */
@@ -56,6 +58,7 @@ export const GENERATE_OPTIONS = optionsOf<GenerateOptions>({
   repetitionPenalty: POSITIVE,
   stop: STOPS,
   processLogits: callback,
+  numBeams: choice(1),
   seed: count,
   signal: abortSignal,
 });

@@ -6,7 +6,6 @@ import { type GenerateOptions, TEMPERATURE } from './options.js';
 
 /** The settings of a generation_config.json that change the text and are not implemented, with their neutral values. */
 const NEUTRAL_SETTINGS = {
-  num_beams: 1,
   penalty_alpha: 0,
   dola_layers: null,
   guidance_scale: 1,
@@ -44,6 +43,7 @@ function withMinP(logits: Tensor, sampling: Sampling, minP: number): Sampling {
 /** A function from logits to the next token. What the caller leaves open, the model's `defaults` decide. */
 export function tokenChooser(options: GenerateOptions, defaults: Config): (logits: Tensor) => number {
   defaults.expect(NEUTRAL_SETTINGS);
+  if (!options.numBeams) defaults.expect({ num_beams: 1 }, 'with { numBeams: 1 } it writes without beam search');
   const modelSamples = defaults.flag('do_sample', false);
   const preset = (key: string, kind: Guard<number>, fallback?: number) =>
     modelSamples ? defaults.get(key, kind, fallback) : undefined;
