@@ -39,7 +39,18 @@ test.each([
   }),
 );
 
+test.each(['normalizer', 'pre_tokenizer', 'post_processor', 'decoder'])('an unknown %s is refused by name', (step) =>
+  expectRejection(withFile({ [step]: { type: 'Novel' } }), 'FormatError', /Novel/),
+);
+
+test('a vocabulary of whole words gives the unknown token for any other', async () => {
+  const model = { type: 'WordLevel', vocab: { '?': 0, a: 1 }, unk_token: '?' };
+  const tokenizer = await withFile({ ...base, model, pre_tokenizer: { type: 'WhitespaceSplit' } });
+  expect(tokenizer.encode('a aa b')).toEqual([1, 0, 0]);
+});
+
 test.each([
+  [{ type: 'Novel', vocab: { a: 0 } }, /type 'Novel' is not supported/],
   [{ type: 'BPE', vocab: { a: 0 }, merges: [], dropout: 0.1 }, /dropout 0.1 is not supported/],
   [{ type: 'BPE', vocab: { a: 0 }, merges: [], continuing_subword_prefix: '##' }, /continuing_subword_prefix '##'/],
   [{ type: 'Unigram', vocab: [['a', 0]], unk_id: 0, byte_fallback: true }, /byte_fallback true is not supported/],

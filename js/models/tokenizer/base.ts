@@ -1,15 +1,15 @@
-import { Tokenizer as Pipeline } from '@huggingface/tokenizers';
 import { ArgumentError, FormatError } from '../../index.js';
 import { choice, count, flag, guarded, optionsOf, parseOptions, refuse } from '../../support/kinds.js';
 import { isArrayOf, isCount, isList, isRecord, isString, messageOf } from '../../support/values.js';
 import type { Config } from '../config.js';
 import type { ChatMessage, Tokenizer } from '../text/types.js';
+import { cleanUp, textDecoder } from './decoder.js';
 import { textEncoder, type TextEncoder } from './encoder.js';
 import { arrange, type Arranged, type Layouts, layoutsOf, type Pieces, shares } from './layout.js';
-import { kindOf, namedTokens, type Recipe, type TokenizerFile } from './recipe.js';
+import { namedTokens, type Recipe, type TokenizerFile } from './recipe.js';
 import { savedFiles } from './saved.js';
-import { mendDecoder } from './steps.js';
 import type { BatchOptions, EncodeChatOptions, TokenBatch } from './types.js';
+import { type LibraryModel, modelOf } from './words.js';
 
 const isMessage = (value: unknown): value is ChatMessage => isRecord(value) && isString(value.role);
 const MESSAGES = guarded('at least one message of { role, content }', (value) => {
@@ -30,9 +30,11 @@ const CHAT_OPTIONS = optionsOf<EncodeChatOptions>({
 export class BaseTokenizer implements Tokenizer {
   /** @internal Those of a tokenizer_config.json. */
   readonly settings: Config;
-  /** The library holds on to it anyway. */
+  /** For `files`. The model holds on to nearly all of it anyway. */
   readonly #file: TokenizerFile;
-  readonly #pipeline: Pipeline;
+  readonly #model: LibraryModel;
+  readonly #specials: Set<number>;
+  readonly #decode: (tokens: string[]) => string;
   readonly #encode: TextEncoder;
   readonly #layouts: Layouts;
   readonly #chat: Recipe['chat'];
@@ -44,15 +46,11 @@ export class BaseTokenizer implements Tokenizer {
     this.#chat = chat;
     try {
       const file = (this.#file = describe());
-      // BPE keeps the spaces that the text had, so there transformers passes over this setting.
-      const cleans = ['WordPiece', 'Unigram'].includes(kindOf(file)) && settings.values.clean_up_tokenization_spaces;
-      this.#pipeline = new Pipeline(file, { clean_up_tokenization_spaces: Boolean(cleans) });
-      this.#encode = textEncoder(file, this.#pipeline, settings);
-      this.#layouts = layoutsOf(
-        file.post_processor,
-        (token) => this.idOf(token) ?? this.#pipeline.model!.unk_token_id!,
-      );
-      mendDecoder(file.decoder, this.#pipeline.decoder);
+      const model = (this.#model = modelOf(file));
+      this.#specials = new Set(file.added_tokens.filter((token) => token.special).map((token) => token.id));
+      this.#encode = textEncoder(file, model, settings);
+      this.#layouts = layoutsOf(file.post_processor, (token) => this.idOf(token) ?? model.unk_token_id!);
+      this.#decode = textDecoder(file);
     } catch (cause) {
       throw new FormatError(`${label}: the tokenizer is damaged or not supported: ${messageOf(cause)}`, { cause });
     }
@@ -83,7 +81,7 @@ export class BaseTokenizer implements Tokenizer {
       if (!this.#knows(value)) refuse(value, 'tokenizer.decode', `ids[${at}]`, 'an id of the vocabulary');
       return value as number;
     });
-    return this.#textOf(list, {});
+    return this.#tidy(this.#textOf(list));
   }
 
   /**
@@ -172,8 +170,7 @@ export class BaseTokenizer implements Tokenizer {
 
   /** @internal The text as a reader sees it: no special tokens, and none of the ids that only pad a vocabulary. */
   readable(ids: number[]): string {
-    const known = ids.filter((id) => this.#knows(id));
-    return this.#textOf(known, { skip_special_tokens: true, clean_up_tokenization_spaces: false });
+    return this.#textOf(ids.filter((id) => this.#knows(id) && !this.#specials.has(id)));
   }
 
   /** @internal The id of the token that the settings name as, say, 'eos_token'. */
@@ -183,13 +180,12 @@ export class BaseTokenizer implements Tokenizer {
 
   /** @internal */
   idOf(token: string): number | undefined {
-    return this.#pipeline.token_to_id(token);
+    return this.#model.tokens_to_ids.get(token);
   }
 
   /** @internal As `decode`, which may tidy the spaces before punctuation, but of the tokens that `readable` keeps. */
   tidyText(ids: number[]): string {
-    const known = ids.filter((id) => this.#knows(id));
-    return this.#textOf(known, { skip_special_tokens: true });
+    return this.#tidy(this.readable(ids));
   }
 
   /** @internal Whether a token within a word has a mark, as WordPiece's ##. */
@@ -199,7 +195,7 @@ export class BaseTokenizer implements Tokenizer {
 
   /** @internal */
   tokenOf(id: number): string | undefined {
-    return this.#pipeline.id_to_token(id);
+    return this.#model.vocab[id];
   }
 
   /** @internal The most tokens that the settings allow, or Infinity. transformers writes 1e30 for no limit. */
@@ -213,8 +209,13 @@ export class BaseTokenizer implements Tokenizer {
     return savedFiles(this.#file, this.settings, this.#chat?.templates() ?? {});
   }
 
-  #textOf(ids: number[], options: object): string {
-    const text = ids.length > 0 ? this.#pipeline.decode(ids, options) : '';
+  /** BPE keeps the spaces that the text had, so there transformers passes over this setting. */
+  #tidy(text: string): string {
+    return this.settings.values.clean_up_tokenization_spaces && !this.#file.model.merges ? cleanUp(text) : text;
+  }
+
+  #textOf(ids: number[]): string {
+    const text = this.#decode(ids.map((id) => this.tokenOf(id)!));
     return this.settings.values.tokenizer_class === 'WhisperTokenizer' ? text.replace(TIMESTAMPS, '') : text;
   }
 

@@ -1,20 +1,19 @@
 // Takes a text through the steps of a tokenizer.json, up to the post-processor's special tokens.
-import type { Tokenizer as Pipeline } from '@huggingface/tokenizers';
 import type { Config } from '../config.js';
 import { type AddedToken, type Part, tokenFinder } from './added-tokens.js';
 import { type Pieces, trimSpan } from './layout.js';
 import type { TokenizerFile } from './recipe.js';
 import { normalizer, preTokenizer, stepsOf } from './steps.js';
 import { spanOf, traced } from './traced.js';
-import { type Emit, wordEncoder } from './words.js';
+import { type Emit, type LibraryModel, wordEncoder } from './words.js';
 
 /** Without `withOffsets` only the ids are filled in. */
 export type TextEncoder = (text: string, withOffsets: boolean) => Pieces;
 
-export function textEncoder(file: TokenizerFile, pipeline: Pipeline, settings: Config): TextEncoder {
-  const normalize = normalizer(file.normalizer, pipeline.normalizer);
-  const cutIntoWords = preTokenizer(file.pre_tokenizer, pipeline.pre_tokenizer);
-  const encodeWord = wordEncoder(file.model, pipeline.model!);
+export function textEncoder(file: TokenizerFile, model: LibraryModel, settings: Config): TextEncoder {
+  const normalize = normalizer(file.normalizer);
+  const cutIntoWords = preTokenizer(file.pre_tokenizer);
+  const encodeWord = wordEncoder(file.model, model);
   const trimmers = stepsOf(file.post_processor).filter((step) => step.trim_offsets);
   const splitsSpecials = settings.flag('split_special_tokens', false);
   const [raw, normalized] = [new Map<string, AddedToken>(), new Map<string, AddedToken>()];
@@ -40,7 +39,7 @@ export function textEncoder(file: TokenizerFile, pipeline: Pipeline, settings: C
       let span = spanOf(part.origins!, start, end);
       for (const step of trimmers) {
         const keepsOneSpace = step.add_prefix_space !== false && (ids.length === 1 || span[0] === 0);
-        span = trimSpan(text, part.token ? part.text : pipeline.id_to_token(id)!, span, keepsOneSpace);
+        span = trimSpan(text, part.token ? part.text : model.vocab[id], span, keepsOneSpace);
       }
       offsets.push(span);
       words.push(word);

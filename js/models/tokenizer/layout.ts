@@ -40,6 +40,7 @@ export function layoutsOf(processor: unknown, idOf: (token: string) => number): 
         : { sequence: text!.id === 'A' ? 0 : 1, typeId: text!.type_id };
     return [step.single, step.pair].map((items, at) => (items as TemplateItem[])?.map(slotOf) ?? plain[at]) as Layouts;
   }
+  if (!/^(Bert|Roberta)Processing$/.test(step.type)) throw new Error(`unknown type of post-processor: ${step.type}`);
   const [cls, sep] = [step.cls, step.sep].map((entry) => ({ ids: [idOf((entry as string[])[0])], typeId: 0 }));
   const second =
     step.type === 'BertProcessing' ? [SECOND, { ...sep, typeId: 1 }] : [sep, { ...SECOND, typeId: 0 }, sep];

@@ -1,4 +1,5 @@
-// Stands in for those steps of @huggingface/tokenizers that give other tokens than the original, which the models learned.
+// Normalizers and pre-tokenizers. Those of @huggingface/tokenizers keep no offsets, and some give other tokens.
+import { ByteLevelPreTokenizer, SplitPreTokenizer } from '@huggingface/tokenizers';
 import { utf8 } from '../../support/bytes.js';
 import { isRecord } from '../../support/values.js';
 import { fixedCategory, SPACE, trimEnd, trimStart, WORD } from './characters.js';
@@ -11,20 +12,12 @@ export type Normalizer = (source: Traced) => Traced;
 /** `isFirst` says that the text starts the input. */
 export type PreTokenizer = (source: Traced, isFirst: boolean) => Traced[];
 
-/** What is used here of the library's own version of a step. */
-interface LibraryStep {
-  pattern: RegExp;
-  normalizers: LibraryStep[];
-  tokenizers: LibraryStep[];
-  normalize(text: string): string;
-  byte_encoder: Record<number, string>;
-}
-type Table<Step> = Record<string, (settings: StepSettings, library: LibraryStep) => Step>;
+type Table<Step> = Record<string, (settings: StepSettings) => Step>;
 
 /** A step, or the steps in it if it is a sequence. */
 export function stepsOf(step: unknown): StepSettings[] {
   if (!isRecord(step)) return [];
-  const inner = step.normalizers ?? step.processors ?? step.decoders;
+  const inner = step.normalizers ?? step.pretokenizers ?? step.processors ?? step.decoders;
   return Array.isArray(inner) ? inner.flatMap(stepsOf) : [step as StepSettings];
 }
 
@@ -36,10 +29,14 @@ const unicodeForm =
   ({ type }: StepSettings): Normalizer =>
   (source) =>
     normalizeUnicode(source, type);
-const replacer =
-  (settings: StepSettings, library: LibraryStep): Normalizer =>
-  (source) =>
-    replace(source, library.pattern, () => settings.content as string);
+
+/** The library translates the original's dialect of regular expressions. */
+const patternOf = ({ pattern }: StepSettings) => new SplitPreTokenizer({ pattern } as never).pattern as RegExp;
+
+function replacer(settings: StepSettings): Normalizer {
+  const from = patternOf(settings);
+  return (source) => replace(source, from, () => settings.content as string);
+}
 
 function bertNormalizer({ clean_text, handle_chinese_chars, strip_accents, lowercase }: StepSettings): Normalizer {
   const [controls, ideographs, accents] = (['control', 'ideograph', 'accent'] as const).map((name) =>
@@ -60,10 +57,6 @@ function bertNormalizer({ clean_text, handle_chinese_chars, strip_accents, lower
 }
 
 const NORMALIZERS: Table<Normalizer> = {
-  Sequence(settings, library) {
-    const steps = library.normalizers.map((step, at) => normalizer((settings.normalizers as unknown[])[at], step));
-    return (text) => steps.reduce((result, step) => step(result), text);
-  },
   BertNormalizer: bertNormalizer,
   Lowercase: () => lower,
   NFC: unicodeForm,
@@ -77,6 +70,7 @@ const NORMALIZERS: Table<Normalizer> = {
     const rest = settings.strip_left ? slice(source, source.text.length - trimStart(source.text).length) : source;
     return settings.strip_right ? slice(rest, 0, trimEnd(rest.text).length) : rest;
   },
+  StripAccents: () => (source) => replace(source, /\p{M}/gu, () => ''),
 };
 
 /** For each behavior of a split, whether a part joins the one before it, given which of the two are delimiters. */
@@ -111,12 +105,13 @@ function split(delimiter: RegExp, behavior = 'Isolated', invert = false): (sourc
 
 const matches = (source: string) => split(pattern(source), 'Removed', true);
 
-function byteLevel(settings: StepSettings, library: LibraryStep): PreTokenizer {
+function byteLevel(settings: StepSettings): PreTokenizer {
+  const symbols = new ByteLevelPreTokenizer(settings as never).byte_encoder;
   const other = String.raw`[^${SPACE}\p{L}\p{N}]`;
   const atWords = matches(
     String.raw`'(?:[stmd]|re|ve|ll)| ?\p{L}+| ?\p{N}+| ?${other}+|${SPACE}+(?![^${SPACE}])|${SPACE}+`,
   );
-  const symbolsOf = (run: string) => Array.from(utf8(run), (byte) => library.byte_encoder[byte]).join('');
+  const symbolsOf = (run: string) => Array.from(utf8(run), (byte) => symbols[byte]).join('');
   // Printable ASCII stands for itself.
   const toSymbols = (word: Traced) =>
     replace(word, /[^!-~]/gu, (character) => (character === ' ' ? 'Ġ' : symbolsOf(character)));
@@ -126,7 +121,7 @@ function byteLevel(settings: StepSettings, library: LibraryStep): PreTokenizer {
   };
 }
 
-const prependScheme = (settings: StepSettings) =>
+export const prependScheme = (settings: StepSettings) =>
   settings.add_prefix_space === false ? 'never' : (settings.prepend_scheme ?? 'always');
 
 function metaspace(settings: StepSettings): PreTokenizer {
@@ -142,11 +137,6 @@ function metaspace(settings: StepSettings): PreTokenizer {
 }
 
 const PRE_TOKENIZERS: Table<PreTokenizer> = {
-  Sequence(settings, library) {
-    const steps = library.tokenizers.map((step, at) => preTokenizer((settings.pretokenizers as unknown[])[at], step));
-    return (text, isFirst) =>
-      steps.reduce((words, step) => words.flatMap((word, at) => step(word, isFirst && at === 0)), [text]);
-  },
   BertPreTokenizer() {
     const punctuation = fixedCategory('punctuation');
     return matches(`[^${SPACE}${punctuation}]+|[${punctuation}]`);
@@ -156,40 +146,29 @@ const PRE_TOKENIZERS: Table<PreTokenizer> = {
   FixedLength: (settings) => matches(`[^]{1,${settings.length}}`),
   Metaspace: metaspace,
   Punctuation: (settings) => split(pattern(`[${fixedCategory('punctuation')}]`), settings.behavior as string),
-  Replace: (settings, library) => (source) => [replacer(settings, library)(source)],
-  Split: (settings, library) => split(library.pattern, settings.behavior as string, Boolean(settings.invert)),
+  Replace(settings) {
+    const step = replacer(settings);
+    return (source) => [step(source)];
+  },
+  Split: (settings) => split(patternOf(settings), settings.behavior as string, Boolean(settings.invert)),
   Whitespace: () => matches(`[${WORD}]+|[^${WORD}${SPACE}]+`),
   WhitespaceSplit: () => matches(`[^${SPACE}]+`),
 };
 
-/** `built` is what the library made of `settings`, so they are null or of a type that it knows. */
-export function normalizer(settings: unknown, built: unknown): Normalizer {
-  if (!built) return (text) => text;
-  const [step, library] = [settings as StepSettings, built as LibraryStep];
-  return (
-    NORMALIZERS[step.type]?.(step, library) ?? ((source) => mapCharacters(source, (text) => library.normalize(text)))
-  );
+function build<Step>(table: Table<Step>, kind: string, settings: unknown): Step[] {
+  return stepsOf(settings).map((step) => {
+    if (!Object.hasOwn(table, step.type)) throw new Error(`unknown type of ${kind}: ${step.type}`);
+    return table[step.type](step);
+  });
 }
 
-/** As `normalizer`. */
-export function preTokenizer(settings: unknown, built: unknown): PreTokenizer {
-  if (!built) return (text) => [text];
-  const [step, library] = [settings as StepSettings, built as LibraryStep];
-  return PRE_TOKENIZERS[step.type](step, library);
+export function normalizer(settings: unknown): Normalizer {
+  const steps = build(NORMALIZERS, 'normalizer', settings);
+  return (source) => steps.reduce((result, step) => step(result), source);
 }
 
-/** Mends the decoder that the library made of `settings`, in place. */
-export function mendDecoder(settings: unknown, built: unknown): void {
-  if (!isRecord(settings)) return;
-  const step = settings as StepSettings;
-  const library = built as { decoders: unknown[]; text_decoder: TextDecoder; decode_chain(tokens: string[]): string[] };
-  if (step.type === 'Sequence')
-    library.decoders.forEach((part, at) => mendDecoder((step.decoders as unknown[])[at], part));
-  // U+FEFF is text like any other.
-  if (step.type === 'ByteFallback') library.text_decoder = new TextDecoder('utf-8', { ignoreBOM: true });
-  if (step.type === 'Metaspace') {
-    const first = prependScheme(step) === 'never' ? ' ' : '';
-    library.decode_chain = (tokens) =>
-      tokens.map((token, at) => token.replaceAll(step.replacement as string, at === 0 ? first : ' '));
-  }
+export function preTokenizer(settings: unknown): PreTokenizer {
+  const steps = build(PRE_TOKENIZERS, 'pre-tokenizer', settings);
+  return (source, isFirst) =>
+    steps.reduce((words, step) => words.flatMap((word, at) => step(word, isFirst && at === 0)), [source]);
 }

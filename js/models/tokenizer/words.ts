@@ -1,14 +1,16 @@
 // Cuts one word into tokens of the vocabulary.
-import type { Tokenizer as Pipeline, Unigram } from '@huggingface/tokenizers';
+import { BPE, Unigram, WordPiece } from '@huggingface/tokenizers';
 import { utf8 } from '../../support/bytes.js';
+import { choice } from '../../support/kinds.js';
 import { Config } from '../config.js';
 import { MARK } from './descriptions.js';
+import { kindOf, type TokenizerFile } from './recipe.js';
 import { spanOf, traced } from './traced.js';
 
 /** Takes a token, and the code units of the word that it stands for. */
 export type Emit = (id: number, start: number, end: number) => void;
 export type WordEncoder = (word: string, emit: Emit) => void;
-type LibraryModel = NonNullable<Pipeline['model']>;
+export type LibraryModel = BPE | Unigram | WordPiece;
 
 const byteToken = (byte: number) => `<0x${byte.toString(16).toUpperCase().padStart(2, '0')}>`;
 
@@ -65,12 +67,22 @@ function wordPieces(model: LibraryModel, prefixLength: number): WordEncoder {
   };
 }
 
+/** The vocabulary, with the added tokens in it. */
+export function modelOf(file: TokenizerFile): LibraryModel {
+  const [kind, values] = [kindOf(file), file.model as never];
+  new Config('model', values).get('type', choice('BPE', 'Unigram', 'WordPiece', 'WordLevel'), undefined);
+  const model = kind === 'Unigram' ? new Unigram(values, '') : new (kind === 'WordPiece' ? WordPiece : BPE)(values);
+  for (const { id, content } of file.added_tokens) model.tokens_to_ids.set((model.vocab[id] = content), id);
+  return model;
+}
+
 /** `values` are the `model` of a tokenizer.json, and `model` is what the library made of them. */
 export function wordEncoder(values: Config['values'], model: LibraryModel): WordEncoder {
   const settings = new Config('model', values);
   if (!settings.has('merges')) {
     settings.expect({ byte_fallback: false });
     if (Array.isArray(values.vocab)) return spelled(model, values, (word) => (model as Unigram).tokenize(word));
+    if (!settings.has('continuing_subword_prefix')) return spelled(model, values, (word) => [word]);
     return wordPieces(model, String(values.continuing_subword_prefix).length);
   }
   settings.expect({ dropout: 0, continuing_subword_prefix: '' });
