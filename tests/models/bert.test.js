@@ -1,8 +1,10 @@
-const { readFileSync } = require('node:fs');
+const { cpSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
+const { join } = require('node:path');
 const { memory, Tensor } = require('fourlane');
 const { encode } = require('fourlane/io');
 const { Bert } = require('fourlane/models');
 const { bert: expected } = require('../fixtures/models/tiny.json');
+const sentences = require('../fixtures/models/sentences.json');
 const { expectRejection, withLoaded } = require('../io/support');
 const { expectClose } = require('../support');
 const { fixture, leastCosine, modelEditor, withModel, withScopedModel } = require('./support');
@@ -53,6 +55,51 @@ test.each([
     'embeddings',
   ],
 ])('embed follows %s', (_, edits, key) => expectEmbeddings(edited(edits), expected[key]));
+
+const expectSentences = (loading, key, size) =>
+  withScopedModel(loading, (bert) => {
+    expectClose(bert.embed(sentences.texts), sentences[key], { ...TOLERANCE, shape: [2, size] });
+    expect(bert.embed([]).shape).toEqual([0, size]);
+  });
+
+test('embed joins every kind of pooling as sentence-transformers does', () => {
+  const kinds = ['lasttoken', 'weightedmean_tokens', 'mean_sqrt_len_tokens', 'max_tokens', 'cls_token'];
+  const flags = Object.fromEntries(kinds.map((kind) => [`pooling_mode_${kind}`, true]));
+  return expectSentences(edited({ '1_Pooling/config.json': flags }), 'pooled', 6 * 32);
+});
+
+/** The tiny model with a Dense module after two poolings. `config` changes that module's settings. */
+function withDense(config) {
+  const modules = [{ type: 'Pooling', path: '1_Pooling' }, { type: 'Dense', path: '2_Dense' }, { type: 'Normalize' }];
+  const pooling = { pooling_mode: ['mean', 'cls'] };
+  const folder = edit('bert', { 'modules.json': JSON.stringify(modules), '1_Pooling/config.json': pooling });
+  cpSync(fixture('sentence-dense'), join(folder, '2_Dense'), { recursive: true });
+  const file = join(folder, '2_Dense/config.json');
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file)), ...config }));
+  return folder;
+}
+
+test('embed goes through a Dense module, which is saved with the model', async () => {
+  await expectSentences(Bert.load(withDense()), 'dense', 5);
+  const saved = edit('bert', {});
+  await withModel(Bert.load(withDense()), (bert) => bert.save(saved));
+  await expectSentences(Bert.load(saved), 'dense', 5);
+});
+
+test.each([
+  [{ in_features: 32 }, /in_features 32 is not supported; it must be 64/],
+  [{ out_features: 6 }, /must hold 'linear.bias', of shape \[6\]/],
+  [{ activation_function: 'torch.nn.Mish' }, /activation_function 'torch.nn.Mish'/],
+  [{ use_residual: true }, /use_residual true/],
+])('a Dense module with %j is refused', (config, message) =>
+  expectRejection(Bert.load(withDense(config)), 'FormatError', message),
+);
+
+test('a Dense module without its weights says so', () => {
+  const folder = withDense();
+  rmSync(join(folder, '2_Dense/model.safetensors'));
+  return expectRejection(Bert.load(folder), 'IOError', /has no 2_Dense\/model.safetensors/);
+});
 
 test('embed puts the default prompt first', () => {
   const settings = JSON.stringify({ prompts: { query: 'the ' }, default_prompt_name: 'query' });
@@ -118,8 +165,9 @@ test.each([
   [{ 'config.json': { num_hidden_layers: 2 ** 40 } }, /num_hidden_layers 1099511627776 is not supported/],
   [{ 'config.json': { num_hidden_layers: 1 } }, /parts that are not supported: \['encoder.layer.1/],
   [{ 'config.json': '{ "model_type": ' }, /config.json is damaged or cut short/],
-  [{ '1_Pooling/config.json': { pooling_mode_max_tokens: true } }, /pooling_mode_max_tokens/],
-  [{ 'modules.json': '[{ "type": "sentence_transformers.models.Dense" }]' }, /models.Dense' is not supported/],
+  [{ '1_Pooling/config.json': { pooling_mode_min_tokens: true } }, /pooling_mode_min_tokens/],
+  [{ '1_Pooling/config.json': { pooling_mode: ['cls', 'min'] } }, /pooling_mode \['cls', 'min'\]/],
+  [{ 'modules.json': '[{ "type": "sentence_transformers.models.LSTM" }]' }, /models.LSTM' is not supported/],
   [{ 'modules.json': '[{ "type": "Pooling", "path": ".." }]' }, /outside its folder/],
   [{ 'tokenizer.json': '{}' }, /the tokenizer is damaged/],
   [{ 'model.safetensors': 'version https://git-lfs.github.com/spec/v1' }, /Git LFS pointer/],

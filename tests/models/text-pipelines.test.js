@@ -54,6 +54,23 @@ test.each([
   }),
 );
 
+test.each([
+  [{ tokenizer_class: 'BertTokenizerFast' }, true],
+  [{ tokenizer_class: 'ElectraTokenizer' }, true],
+  [{ tokenizer_class: 'DistilBertTokenizer' }, false],
+  [{ tokenizer_class: 'TokenizersBackend' }, false],
+  [{ tokenizer_class: 'TokenizersBackend', model_input_names: ['input_ids', 'token_type_ids'] }, true],
+])('with the tokenizer %j, that the model is told of segments is %s', (settings, isTold) =>
+  withModel(
+    open('text-ranking', 'bert', { ...ONE_LABEL, files: { 'tokenizer_config.json': settings } }),
+    async (rank) => {
+      const { ids, typeIds } = rank.tokenizer.batch(['the cat'], { pairs: ['a dog'] });
+      const score = scope(() => rank.model.logits(ids, isTold ? { typeIds } : {}).item());
+      expectResults(await rank('the cat', ['a dog']), [{ index: 0, score }]);
+    },
+  ),
+);
+
 test('passages are ranked by their logits', () =>
   withModel(open('text-ranking'), async (rank) => {
     expectResults(await rank('the cat', inputs.texts), scores.ranking);

@@ -1,4 +1,4 @@
-import { ArgumentError, F, scope, Tensor } from '../../index.js';
+import { ArgumentError, scope, Tensor } from '../../index.js';
 import { guarded, optionsOf, parseOptions, refuseSurplus } from '../../support/kinds.js';
 import { isArrayOf, isString } from '../../support/values.js';
 import type { Config } from '../config.js';
@@ -13,7 +13,7 @@ import { Weights } from '../weights/weights.js';
 import { batchesOf, padded, type Row } from './batches.js';
 import { buildEncoder, type Encoder, type EncoderSpec, roomOf, WORDS } from './encoder.js';
 import { buildHead, encoderLayout, type Head, type HeadPlan, planHead, provideHead, wordsBiasName } from './heads.js';
-import { loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
+import { buildPooling, loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
 import { PER_TOKEN, perToken, type TokenIds, tokenTensor } from './token-ids.js';
 
 /** Options of `Bert.forward` and `Bert.logits`. */
@@ -41,10 +41,8 @@ export const TEXTS = guarded<string | string[]>(
 );
 
 /** Whether transformers' tokenizer would hand the model its segments. */
-function givesSegments({ settings: { values } }: AutoTokenizer): boolean {
-  if (Array.isArray(values.model_input_names)) return values.model_input_names.includes('token_type_ids');
-  return !/^(DistilBert|MPNet|PreTrainedTokenizerFast|TokenizersBackend)/.test(String(values.tokenizer_class));
-}
+const givesSegments = ({ settings }: AutoTokenizer) =>
+  [settings.values.model_input_names].flat().includes('token_type_ids');
 
 /**
  * An encoder of BERT's kind, with the sentence embeddings or the head that is built on it.
@@ -66,12 +64,11 @@ export class Bert extends Model {
   readonly labels: readonly string[] | undefined;
   /** The kind of head that it was loaded with, if any. */
   readonly head: HeadKind | undefined;
-  /** @internal Its config.json, without what a fresh head changes. */
-  readonly config: Config;
   readonly #encoder: Encoder;
   readonly #head: Head | undefined;
   readonly #room: number;
   readonly #settings: SentenceSettings;
+  readonly #pool: (texts: Tensor[]) => Tensor;
 
   private constructor(weights: Weights, description: Description) {
     super(weights);
@@ -86,7 +83,6 @@ export class Bert extends Model {
     this.problemType = plan?.problemType;
     this.labels = plan?.labels;
     this.head = plan?.kind;
-    this.config = config;
     this.#settings = settings;
 
     if (plan) provideHead('Bert.load', weights, spec, plan, config);
@@ -96,6 +92,7 @@ export class Bert extends Model {
       plan?.kind === 'fill-mask'
         ? weights.wordsAndHead(names, shape, config.flag('tie_word_embeddings', true), wordsBiasName(weights, spec))
         : { words: weights.matrix(`${WORDS}.weight`, shape), head: undefined };
+    this.#pool = buildPooling(weights, settings);
     this.#encoder = buildEncoder(spec, weights, words);
     this.#head = plan && buildHead(weights, spec, plan, decoder);
     // Nothing here uses a bare model's pooler, but transformers expects it in a saved one.
@@ -114,7 +111,7 @@ export class Bert extends Model {
     const family = familyOf(ENCODERS, config);
     const spec = family.fromConfig(config);
     const plan = planHead('Bert.load', await withAdapterHead(repository, config, asked), config);
-    const settings = await loadSentenceSettings(repository);
+    const settings = await loadSentenceSettings(repository, spec.width);
     const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
     const description = { config, spec, plan, tokenizer, settings };
     return Weights.load(repository, encoderLayout(spec, plan), (weights) => new Bert(weights, description));
@@ -140,13 +137,13 @@ export class Bert extends Model {
     });
   }
 
-  /** Of shape [texts, hiddenSize]: each text truncated, pooled and normalized as the model's own files say. */
+  /** A row for each text, truncated, pooled and normalized as the model's own files say. Mostly it is `hiddenSize` long. */
   embed(texts: string | readonly string[], ...surplus: never[]): Tensor {
     TEXTS.parse(texts, 'Bert.embed', 'texts');
     refuseSurplus('Bert.embed', surplus);
     return this.run('Bert.embed', () => {
       const rows = (isString(texts) ? [texts] : texts).map((text) => this.sentenceRow(text));
-      const embeddings = Tensor.zeros([rows.length, this.hiddenSize]);
+      const embeddings = Tensor.zeros([rows.length, this.#settings.size]);
       for (const batch of batchesOf(rows)) {
         const some = batch.map((index) => rows[index]);
         scope(() => void embeddings.set([batch], this.embedBatch('Bert.embed', some)));
@@ -167,11 +164,7 @@ export class Bert extends Model {
   embedBatch(op: string, rows: Row[]): Tensor {
     return this.run(op, () => {
       const hidden = this.#encoder.run(...padded(rows, false));
-      const pooled =
-        this.#settings.pooling === 'cls'
-          ? hidden.index(':', 0)
-          : F.stack(rows.map((row, index) => hidden.index(index, `:${row.ids.length}`).mean(0)));
-      return this.#settings.normalize ? F.normalize(pooled) : pooled;
+      return this.#pool(rows.map((row, index) => hidden.index(index, `:${row.ids.length}`)));
     });
   }
 

@@ -100,6 +100,9 @@ export async function folderRecipe(repository: Repository, config: Config, defau
   const vocabulary = await loadVocabulary(repository, settings, classNameOf(settings, config, defaultClass));
   const added = await loadAddedTokens(repository, settings);
   const rules = classOf(vocabulary.className);
+  // Only BERT's class, by any of its names, tells a model of segments unasked.
+  if (/^((Mobile|Conv|Squeeze)?Bert|Electra|LayoutLM)(Japanese)?Tokenizer$/.test(vocabulary.className))
+    settings.values.model_input_names ??= ['input_ids', 'token_type_ids', 'attention_mask'];
   const describe = () => {
     const file = vocabulary.describe();
     const own = rules?.model === kindOf(file) ? rules : undefined;
