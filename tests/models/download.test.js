@@ -8,7 +8,9 @@ const { fixture, withModel } = require('./support');
 const newFolder = scratchFolder();
 const WEIGHTS = 'model.safetensors';
 const files = bertFiles();
-const bytesOf = async (response) => Buffer.from(await (await response).arrayBuffer());
+/** A character for each byte, since strings compare much faster than buffers. */
+const bytesOf = async (response) => Buffer.from(await (await response).arrayBuffer()).toString('latin1');
+const served = (name) => files[name].toString('latin1');
 const embeddingOf = (loading) => withModel(loading, (bert) => scope(() => bert.embed('the cat').toArray()));
 
 function withSource(kind, use) {
@@ -31,7 +33,7 @@ describe.each(['hub', 'url', 'mirror'])('from a %s', (kind) => {
         const last = {};
         const onProgress = (progress) => (last[progress.file] = progress);
         const bodies = await Promise.all(names.map((name) => bytesOf(get(name, { onProgress }))));
-        expect(bodies).toEqual(names.map((name) => files[name]));
+        expect(bodies).toEqual(names.map(served));
         expect(last[WEIGHTS]).toEqual({ file: WEIGHTS, loaded: files[WEIGHTS].length, total: files[WEIGHTS].length });
         expect(server.requests.length > 0).toBe(round === 1);
       }
@@ -41,7 +43,7 @@ describe.each(['hub', 'url', 'mirror'])('from a %s', (kind) => {
     withSource(kind, async ({ server, source, options, get, goOffline }) => {
       const before = await embeddingOf(Bert.load(source, options));
       server.versions.push(laterBertFiles());
-      expect(await bytesOf(get(WEIGHTS))).toEqual(files[WEIGHTS]);
+      expect(await bytesOf(get(WEIGHTS))).toBe(served(WEIGHTS));
       await AutoTokenizer.load(source, options);
       goOffline();
       server.requests.length = 0;
@@ -80,7 +82,7 @@ test('the files of a repository are of one commit', () =>
   withSource('hub', async ({ server, get }) => {
     await bytesOf(get('config.json'));
     server.versions.push(laterBertFiles());
-    expect(await bytesOf(get(WEIGHTS))).toEqual(files[WEIGHTS]);
+    expect(await bytesOf(get(WEIGHTS))).toBe(served(WEIGHTS));
   }));
 
 test('load takes the body from the cache, the network and a folder', () =>
@@ -97,7 +99,7 @@ test('a file of many chunks, an empty one and a page come as they are', () =>
     Object.assign(server.versions[0], { large, empty: Buffer.alloc(0) });
     server.fault = (file, response) =>
       file === 'a.html' && response.writeHead(200, { 'content-type': 'text/html' }).end('<html>');
-    expect((await bytesOf(get('large'))).equals(large)).toBe(true);
+    expect((await bytesOf(get('large'))) === large.toString('latin1')).toBe(true);
     expect(await bytesOf(get('empty'))).toHaveLength(0);
     expect(await (await get('a.html')).text()).toBe('<html>');
   }));
@@ -109,7 +111,7 @@ test.each([{}, { cache: false }])('with %j an abort gives its reason, and the ne
       const controller = new AbortController();
       const onProgress = () => controller.abort(reason);
       await expect(bytesOf(get(WEIGHTS, { ...more, signal: controller.signal, onProgress }))).rejects.toBe(reason);
-      expect(await bytesOf(get(WEIGHTS, more))).toEqual(files[WEIGHTS]);
+      expect(await bytesOf(get(WEIGHTS, more))).toBe(served(WEIGHTS));
     }
   }),
 );
