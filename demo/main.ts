@@ -2,9 +2,11 @@ import { Engine } from './engine/client.js';
 import { chatPanel } from './panels/chat.js';
 import { devicePanel } from './panels/device.js';
 import { filesPanel } from './panels/files.js';
+import { listenPanel } from './panels/listen.js';
 import { onnxPanel } from './panels/onnx.js';
 import { playgroundPanel } from './panels/playground.js';
 import { searchPanel } from './panels/search.js';
+import { seePanel } from './panels/see.js';
 import { sparsityPanel } from './panels/sparsity.js';
 import { trainingPanel } from './panels/training.js';
 import { find } from './ui/dom.js';
@@ -24,6 +26,8 @@ filesPanel(find(document, '#files'), engine);
 const models = new Engine();
 searchPanel(find(document, '#search'), models);
 chatPanel(find(document, '#chat'), models);
+listenPanel(find(document, '#listen'), models);
+seePanel(find(document, '#see'), models);
 
 // A file that misses its panel would take the page's place, and the chat and the code would be lost.
 for (const type of ['dragover', 'drop'] as const) {

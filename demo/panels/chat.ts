@@ -2,7 +2,7 @@ import type { Engine } from '../engine/client.js';
 import type { Turn } from '../tasks/chat.js';
 import { Activity, type JobWatch } from '../ui/activity.js';
 import { element, field, find, onSubmit } from '../ui/dom.js';
-import { asCount } from '../ui/format.js';
+import { asCount, asMeasure } from '../ui/format.js';
 import { ModelChoice } from '../ui/model-choice.js';
 import './chat.css';
 
@@ -65,9 +65,7 @@ export function chatPanel(section: HTMLElement, engine: Engine): void {
       end(ENDINGS[finishReason](turn.maxTokens));
       const tokens = usage.completionTokens;
       const speed =
-        tokens >= LEAST_TIMED_TOKENS && ms > 0
-          ? `, about ${Number(((1000 * (tokens - 1)) / ms).toPrecision(2))} a second`
-          : '';
+        tokens >= LEAST_TIMED_TOKENS && ms > 0 ? `, about ${asMeasure((1000 * (tokens - 1)) / ms)} a second` : '';
       const held = (usage.promptTokens + tokens).toLocaleString('en');
       return `Wrote ${asCount(tokens, 'token')}${speed}. The conversation fills ${held} of ${asCount(contextLength, 'token')}.`;
     } catch (error) {

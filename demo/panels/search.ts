@@ -79,7 +79,7 @@ export function searchPanel(section: HTMLElement, engine: Engine): void {
         element(
           'li',
           {},
-          meter(score ?? 0, score?.toFixed(2) ?? '?', rank > 0),
+          meter(score ?? 0, score?.toFixed(2).replace('-0.00', '0.00') ?? '?', rank > 0),
           element('p', { dir: 'auto' }, passage),
         );
       list.replaceChildren(...matches.map(item));

@@ -6,4 +6,6 @@ export { openOnnx, runOnnx } from './onnx.js';
 export { runSnippet } from './playground.js';
 export { search } from './search.js';
 export { compress } from './sparsity.js';
+export { spectrogram, transcribe } from './speech.js';
 export { heldOutDigit, readDigit, trainClassifier } from './training.js';
+export { labelPicture } from './vision.js';

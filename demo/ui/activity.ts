@@ -54,7 +54,8 @@ export class Activity {
   async run(job: Job, { canRetry = true, isAsked = this.#isInGesture() } = {}): Promise<void> {
     this.#controller?.abort();
     const { signal } = (this.#controller = new AbortController());
-    this.#mayScroll = isAsked;
+    // A job that an asked one starts is asked too.
+    this.#mayScroll = isAsked || (this.#mayScroll && this.section.ariaBusy === 'true');
     this.#notices.replaceChildren();
     this.#begin();
     try {

@@ -102,6 +102,11 @@ export const STEPS = {
       run: (options) => node('tests/engines/run.mjs', [engine], options),
     },
   ]),
+  'engine:demo': {
+    builds: BUILDS,
+    needs: ['engines'],
+    run: (options) => node('tests/engines/demo.mjs', [], options),
+  },
   'engine:compilers': { builds: ['relaxed'], run: byteDotsInEachCompiler },
   'native:memory': { run: (options) => nativeTests('native-memory', 'address,undefined', 'fourlane_tests', options) },
   'native:races': { run: (options) => nativeTests('native-races', 'thread', 'fourlane_pool_tests', options) },
@@ -121,6 +126,6 @@ export const GROUPS = {
     ...['jest:slow', 'jest:quick', ...BUILDS.slice(1).map((build) => `jest:${build}`)],
     ...['native:memory', 'native:races', 'test:onnx', 'size', 'api', 'docs'],
   ],
-  'test:engines': ['engine:arm', 'engine:firefox', 'engine:webkit', 'engine:compilers'],
+  'test:engines': ['engine:arm', 'engine:firefox', 'engine:webkit', 'engine:demo', 'engine:compilers'],
   'test:models': ['jest:models'],
 };

@@ -36,6 +36,34 @@ module.exports = (visit) => {
     }
   });
 
+  test('and so they do in the other panels', async () => {
+    const { page } = await visit('top', { viewport: PHONE });
+    const toBottomEdge = (part) => part.first().evaluate((found) => found.scrollIntoView({ block: 'end' }));
+    for (const [id, name, outcome] of [
+      ['playground', 'Run', '.cells'],
+      ['playground', 'Errors', '.outputs .problem'],
+      ['onnx', 'Try a sample', '.profile > *'],
+      ['files', 'Try a sample', '.bins'],
+      ['training', 'Train', '.activity > button'],
+    ]) {
+      const panel = panelOf(page, id);
+      await toBottomEdge(page.locator(`#${id}`).getByRole('button', { name, exact: true }));
+      await panel.click(name);
+      await panel.find(outcome).first().waitFor();
+      await (id === 'training' ? undefined : panel.idle());
+      expect([id, name, await panel.isInView(outcome)]).toEqual([id, name, true]);
+    }
+    for (const id of ['onnx', 'files', 'listen', 'see']) {
+      const panel = panelOf(page, id);
+      await toBottomEdge(panel.find('.button'));
+      await panel
+        .find('[type="file"]')
+        .setInputFiles({ name: 'x.onnx', mimeType: 'text/plain', buffer: Buffer.from('?') });
+      await panel.find('.problem').waitFor();
+      expect([id, await panel.isInView('.problem')]).toEqual([id, true]);
+    }
+  });
+
   test('a binary that hangs is said to, and Cancel gives a fresh start', async () => {
     let hangs = true;
     const hung = [];
