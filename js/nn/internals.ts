@@ -1,6 +1,6 @@
 // What fourlane/models needs beyond the public API.
 import { adaptations } from './layers/linear.js';
-import { resumeLora } from './lora.js';
+import { formerNames, resumeLora } from './lora.js';
 
 /** @internal */
-export const internals = { lowRankOf: (layer: object) => adaptations.get(layer), resumeLora };
+export const internals = { formerNames, lowRankOf: (layer: object) => adaptations.get(layer), resumeLora };

@@ -59,11 +59,16 @@ export interface Adapted {
 
 const FACTORS = ['lora_A', 'lora_B'];
 
+/** @internal What a model's files call a layer. Where transformers has renamed it, a target may be either name. */
+export const formerNames = /* @__PURE__ */ new WeakMap<object, string>();
+
 function layersToAdapt(module: Module, targets: readonly string[]): [string, Linear<Weight>][] {
   const linears = Module.modulesOf(module).filter((entry): entry is [string, Linear] => entry[1] instanceof Linear);
   if (targets.length === 0) throw new ArgumentError('lora: targets is empty');
   const matches = targets.flatMap((target) => {
-    const ending = linears.filter(([name]) => name.endsWith(target));
+    const present = linears.filter(([name]) => name.endsWith(target));
+    const ending =
+      present.length > 0 ? present : linears.filter(([, layer]) => formerNames.get(layer)?.endsWith(target));
     if (ending.length === 0) {
       const endings = [...new Set(linears.map(([name]) => name.split('.').at(-1)))];
       throw new ArgumentError(`lora: no Linear's name ends in ${show(target)}; they end in ${show(endings)}`);

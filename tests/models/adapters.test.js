@@ -1,11 +1,11 @@
-const { readFileSync } = require('node:fs');
+const { existsSync, readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { FormatError, memory, scope } = require('fourlane');
 const { load, save } = require('fourlane/io');
-const { Bert, CausalLM, encodeAdapter, saveAdapter } = require('fourlane/models');
+const { Bert, CausalLM, encodeAdapter, pipeline, saveAdapter } = require('fourlane/models');
 const { Linear, lora, Sequential } = require('fourlane/nn');
 const { unusual } = require('../fixtures/models/tuning.json');
-const { scratchFolder } = require('../io/support');
+const { scratchFolder, withServer } = require('../io/support');
 const { expectClose } = require('../support');
 const { expectLogits, fixture, modelEditor, withModel } = require('./support');
 const tuning = require('./tuning-support');
@@ -76,6 +76,66 @@ test.each([
     });
   }),
 );
+
+test("a ViT's layers also go by the names of its files, as before transformers 5", async () => {
+  const [, setup, { logits }] = casesOf('lora').find(([name]) => name === 'vit');
+  const folder = edited('adapters/vit', {
+    [CONFIG]: { target_modules: ['query', 'output.dense'], exclude_modules: ['attention.output.dense'] },
+  });
+  const loaded = await load(join(folder, WEIGHTS));
+  const older = (key) =>
+    key.replace('layers', 'encoder.layer').replace('q_proj', 'attention.query').replace('mlp.fc2', 'output.dense');
+  await save(
+    join(folder, WEIGHTS),
+    new Map(Object.entries(loaded.tensors).map(([key, tensor]) => [older(key), tensor])),
+  );
+  loaded.delete();
+  await withModel(loadCase(setup, { adapter: folder, trainable: true }), (net) => {
+    expectLogits(sampleOf(net, setup), logits);
+    expect(Object.keys(lora(net.module, 'value').stateDict())[0]).toBe('vit.layers.0.attention.v_proj.lora_A.weight');
+  });
+});
+
+test("a pipeline classifies with the adapter's head", async () => {
+  const adapter = adapterOf('bert');
+  const scores = await withModel(Bert.load(fixture('bert'), { adapter }), (bert) =>
+    scope(() =>
+      bert
+        .logits([bert.tokenizer.encode('the cat')])
+        .softmax(-1)
+        .flatten()
+        .toArray(),
+    ),
+  );
+  await withModel(pipeline('text-classification', fixture('bert'), { adapter }), async (classify) => {
+    const best = Math.max(...scores);
+    expect(await classify('the cat')).toEqual([
+      { label: `LABEL_${scores.indexOf(best)}`, score: expect.closeTo(best, 5) },
+    ]);
+  });
+});
+
+test("an adapter loads from a server, which gets no token that is meant for the model's", async () => {
+  const tokens = { gpt2: new Set(), 'adapters/gpt2': new Set() };
+  const serving = (name) => (request, response) => {
+    tokens[name].add(request.headers.authorization);
+    const path = join(fixture(name), request.url);
+    response.writeHead(existsSync(path) ? 200 : 404).end(existsSync(path) ? readFileSync(path) : undefined);
+  };
+  const [[, setup, { logits }]] = casesOf('lora');
+  const files = new Set();
+  const options = { token: 'secret', cache: newFolder(), onProgress: ({ file }) => files.add(file) };
+  const check = (base, adapter) =>
+    withModel(CausalLM.load(base, { ...options, adapter }), (lm) => expectLogits(sampleOf(lm, setup), logits));
+  let sources;
+  await withServer(serving('gpt2'), (base) =>
+    withServer(serving('adapters/gpt2'), (adapter) => check(...(sources = [base, adapter]))),
+  );
+  expect(tokens).toEqual({ gpt2: new Set(['Bearer secret']), 'adapters/gpt2': new Set([undefined]) });
+  expect(files).toContain(WEIGHTS);
+  // The servers are gone, and the cache has both.
+  await check(...sources);
+});
 
 test("labels names the classes of an adapter's head", async () => {
   const adapter = adapterOf('bert');

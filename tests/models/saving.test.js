@@ -20,7 +20,8 @@ async function reloaded(model, setup, folder = newFolder()) {
   const { head, labels } = setup.options ?? {};
   const options = setup.model === 'Bert' ? { head: head ?? (labels && 'text-classification') } : {};
   return withModel(loadCase({ ...setup, folder, options }), (again) => {
-    expect(again.labels).toEqual(model.labels);
+    // A head that answers questions has no classes.
+    if (head !== 'question-answering') expect(again.labels).toEqual(model.labels);
     return sampleOf(again, setup);
   });
 }

@@ -136,6 +136,26 @@ test('a ResNet is refused by name', async () => {
   );
 });
 
+test('a GGUF file is refused by name', () =>
+  expect(CausalLM.load(fixture('llama-q4_0.gguf'), TRAINABLE)).rejects.toThrow(
+    /trainable is not supported for a GGUF/,
+  ));
+
+test('lora leaves the modules of alsoTrain to train, and refuses one that is not there', () =>
+  withModel(Bert.load(fixture('encoders/distilbert'), { ...TRAINABLE, labels: ['a', 'b'] }), ({ module }) => {
+    const trained = () => module.namedParameters().flatMap(([name, { requiresGrad }]) => (requiresGrad ? [name] : []));
+    expect(() => lora(module, 'q_lin', { alsoTrain: 'head' })).toThrow(/no module's name ends in 'head'/);
+    expect(trained()).toHaveLength(module.parameters().length);
+    const adapter = lora(module, 'q_lin', { alsoTrain: 'classifier' });
+    expect(Object.keys(adapter.stateDict()).sort()).toEqual(trained().sort());
+    const head = ['pre_classifier', 'classifier'].flatMap((name) => [`${name}.weight`, `${name}.bias`]);
+    expect(
+      trained()
+        .filter((name) => !name.includes('lora_'))
+        .sort(),
+    ).toEqual(head.sort());
+  }));
+
 test('bad options are refused', async () => {
   await expect(Bert.load(fixture('bert'), { trainable: 'yes' })).rejects.toThrow(ArgumentError);
   await expect(Bert.load(fixture('bert'), { adapter: {} })).rejects.toThrow(/adapter must be a path/);

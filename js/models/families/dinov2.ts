@@ -33,4 +33,4 @@ function fromConfig(config: Config): PatchSpec {
   };
 }
 
-export const dinov2: VisionFamily = { prefix: 'dinov2', className: 'Dinov2', processor: 'Bit', fromConfig };
+export const dinov2: VisionFamily = { prefix: 'dinov2', processor: 'Bit', fromConfig };

@@ -24,8 +24,6 @@ export interface Family<Spec> {
 export interface VisionFamily {
   /** What a model with a head puts before the names of the others. */
   prefix: string;
-  /** How the names of its classes in transformers start. */
-  className: string;
   /** The image processor that transformers takes where the model's files name none. */
   processor: ProcessorName;
   fromConfig(config: Config): PatchSpec;

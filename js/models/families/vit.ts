@@ -45,4 +45,4 @@ function fromConfig(config: Config): PatchSpec {
   };
 }
 
-export const vit: VisionFamily = { prefix: 'vit', className: 'ViT', processor: 'ViT', fromConfig };
+export const vit: VisionFamily = { prefix: 'vit', processor: 'ViT', fromConfig };

@@ -7,7 +7,7 @@ import type { Repository } from '../hub/repository.js';
 import type { WeightLayout } from '../weights/layout.js';
 import { Ledger, parentOf, partsOf } from '../weights/ledger.js';
 import { type Files, jsonFile, markFloats, safetensorsFile } from './files.js';
-import { className, fullName, NAMINGS } from './names.js';
+import { namesOf, NAMINGS } from './names.js';
 
 export class Checkpoint extends Ledger {
   /** The small files that the load asked for. One that was not there has no bytes. */
@@ -31,13 +31,15 @@ export class Checkpoint extends Ledger {
   }
 
   /** Its names in transformers. Throws if it has none, since then it cannot do `what`. */
-  naming(op: string, what: string) {
+  naming(op: string, what = 'saving') {
     const naming = NAMINGS[this.config().model_type as string];
     if (!naming) {
-      const kind = this.files.get('config.json') ? 'a ResNet, whose batch norms are folded in' : 'a GGUF file';
+      const kind = this.files.get('config.json')
+        ? 'a ResNet, whose batch norms are folded in'
+        : 'a GGUF file; use the safetensors';
       throw new ArgumentError(`${op}: ${what} is not supported for ${kind}`);
     }
-    return { ...naming, of: (name: string) => fullName(naming, this, name), className: className(naming, this) };
+    return namesOf(naming, this.head);
   }
 
   /** The present values of a tensor, in float32 and in the file's layout, with any adapter `merged` in. */
@@ -53,7 +55,7 @@ export class Checkpoint extends Ledger {
 
   /** Every file of save_pretrained. It copies all values at once, so that a later step cannot tear them. */
   encode(op: string): Files {
-    const naming = this.naming(op, 'saving');
+    const naming = this.naming(op);
     const config = this.config(markFloats);
     const stored = [...this.tensors].filter(([name, { value, isTied }]) => {
       if (!isTied) return true;
@@ -65,7 +67,7 @@ export class Checkpoint extends Ledger {
     if (hasOwnHead && config.model_type !== 't5') config.tie_word_embeddings = false;
     const { labels, problemType } = this.head ?? {};
     if (labels) Object.assign(config, labelSettings(labels), { problem_type: problemType });
-    const tensors = stored.map(([name]) => [naming.of(name), () => this.valuesOf(name)] as const);
+    const tensors = stored.map(([name]) => [naming.inFile(name), () => this.valuesOf(name)] as const);
     return new Map([
       ['model.safetensors', safetensorsFile(tensors)],
       ...[...this.files].map(([name, bytes]) => [name, bytes && [bytes]] as const),

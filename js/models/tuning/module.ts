@@ -17,21 +17,20 @@ export interface Training {
 /** The model and the name of each of its `Linear`s. */
 export const owners = new WeakMap<object, [checkpoint: Checkpoint, name: string]>();
 
-const REGULARIZERS = ['encoder_layerdrop', 'decoder_layerdrop', 'apply_spec_augment', 'drop_path_rate'];
+const REGULARIZERS = ['encoder_layerdrop', 'decoder_layerdrop', 'apply_spec_augment'];
 
-function markPadding(op: string, checkpoint: Checkpoint): void {
-  const [tables, fallback] = checkpoint.naming(op, '').padded ?? [];
+function markPadding(checkpoint: Checkpoint, tables: RegExp, fallback?: number): void {
   const { pad_token_id: row = fallback } = checkpoint.config();
   for (const [name, { value }] of checkpoint.tensors) {
-    if (tables?.test(name) && isCount(row) && row < value.shape[0]) checkpoint.paddingRows.set(value, row);
+    if (tables.test(name) && isCount(row) && row < value.shape[0]) checkpoint.paddingRows.set(value, row);
   }
 }
 
 /** The caller owns the module, which takes over the tensors. */
 export function buildModule(op: string, nn: typeof Nn, checkpoint: Checkpoint, adapter?: Adapter): Training {
   const { tensors, layers } = checkpoint;
-  const naming = checkpoint.naming(op, '');
-  markPadding(op, checkpoint);
+  const naming = checkpoint.naming(op);
+  if (naming.padded) markPadding(checkpoint, ...naming.padded);
   return scope(() => {
     const module = new nn.Module();
     const modules = new Map([['', module]]);
@@ -44,7 +43,7 @@ export function buildModule(op: string, nn: typeof Nn, checkpoint: Checkpoint, a
 
     const resumed: Nn.Adapted[] = [];
     for (const [name, { value }] of tensors) {
-      const path = naming.of(name);
+      const path = naming.inClass(name);
       const layer = layers.get(parentOf(name));
       if (!layer) {
         const holder = moduleAt(parentOf(path));
@@ -54,6 +53,7 @@ export function buildModule(op: string, nn: typeof Nn, checkpoint: Checkpoint, a
         const linear = nn.Linear.from(layer.weight, layer.bias);
         add(parentOf(path), linear);
         owners.set(linear, [checkpoint, parentOf(name)]);
+        nn.internals.formerNames.set(linear, parentOf(name));
         layer.current = () => ({ weight: linear.weight, bias: linear.bias, lowRank: nn.internals.lowRankOf(linear) });
         if (layer.lowRank) resumed.push({ name: parentOf(path), layer: linear, ...layer.lowRank });
       }

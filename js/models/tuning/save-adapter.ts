@@ -34,8 +34,8 @@ export function adapterFiles(op: string, lora: LoraAdapter | undefined, model?: 
   if ((model ?? checkpoint) !== checkpoint || described.some(({ layer }) => owners.get(layer)?.[0] !== checkpoint)) {
     throw new ArgumentError(`${op}: lora must adapt the layers of ${model ? 'this' : 'one'} model alone`);
   }
-  const naming = checkpoint?.naming(op, '');
-  const fullName = naming?.of ?? String;
+  const naming = checkpoint?.naming(op);
+  const fullName = naming?.inClass ?? String;
   const all = described.map((entry) => ({ ...entry, name: owners.get(entry.layer)?.[1] ?? entry.name }));
   const adapted = all.map(({ name }) => name);
   const { whole = [], names = [] } = checkpoint ? changesOf(checkpoint, adapted) : {};
@@ -68,8 +68,9 @@ export function adapterFiles(op: string, lora: LoraAdapter | undefined, model?: 
   const head = checkpoint?.head;
   const config = {
     peft_type: 'LORA',
-    task_type:
-      naming?.stem === 'T5' ? 'SEQ_2_SEQ_LM' : keysOf(TASK_TYPES).find((type) => TASK_TYPES[type][1] === head?.kind),
+    task_type: naming?.className.startsWith('T5')
+      ? 'SEQ_2_SEQ_LM'
+      : (keysOf(TASK_TYPES).find((type) => TASK_TYPES[type][1] === head?.kind) ?? null),
     auto_mapping: naming && { base_model_class: naming.className, parent_library: 'transformers' },
     base_model_name_or_path: checkpoint?.source,
     inference_mode: true,

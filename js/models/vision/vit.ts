@@ -7,6 +7,7 @@ import { familyOf, VISION_TRANSFORMERS } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
+import { withAdapterHead } from '../tuning/adapter-head.js';
 import type { WeightLayout } from '../weights/layout.js';
 import { type Linear, Weights } from '../weights/weights.js';
 import { buildPatchEncoder, type PatchEncoder, type PatchSpec } from './patches.js';
@@ -58,6 +59,8 @@ export class ViT extends Model {
       addFreshLinear(weights, 'classifier', freshLabels.length, inputs, config.number('initializer_range', 0.02));
     this.labels = weights.has('classifier.weight') ? Object.freeze(freshLabels ?? storedLabels(config)) : undefined;
     this.problemType = freshLabels ? undefined : storedProblem(config);
+    if (this.labels)
+      weights.checkpoint.head = { kind: 'ImageClassification', labels: this.labels, problemType: this.problemType };
     this.#description = description;
     this.#encode = buildPatchEncoder(spec, weights);
     this.#classifier = this.labels && weights.linear('classifier', this.labels.length, inputs);
@@ -74,10 +77,11 @@ export class ViT extends Model {
 
   /** @internal */
   static async read(repository: Repository): Promise<ViT> {
-    const freshLabels = repository.options.labels?.slice();
+    const asked = { labels: repository.options.labels?.slice() };
     const config = await repository.config('config.json', { required: true });
     const family = familyOf(VISION_TRANSFORMERS, config);
     const spec = family.fromConfig(config);
+    const { labels: freshLabels } = await withAdapterHead(repository, config, asked);
     const processor = await repository.config('preprocessor_config.json', { required: true });
     const description = {
       config,
@@ -119,7 +123,7 @@ export class ViT extends Model {
   #on(op: string, pixels: Tensor, surplus: unknown[], compute: () => Tensor): Tensor {
     if (!(pixels instanceof Tensor)) refuse(pixels, op, 'pixels', 'a tensor');
     refuseSurplus(op, surplus);
-    return this.run(op, compute);
+    return this.record(op, compute);
   }
 
   #logits(op: string, pixels: Tensor): Tensor {

@@ -37,7 +37,7 @@ export interface Head {
   kind: string;
   labels?: readonly string[];
   /** The config's `problem_type`, unless that was of another head. */
-  problemType?: unknown;
+  problemType?: string;
 }
 
 export class Ledger {

@@ -48,11 +48,13 @@ export class Weights {
     const { trainable = false } = options;
     const checkpoint = new Checkpoint(repository, layout);
     const isTuned = trainable || options.adapter !== undefined;
-    if (isTuned) checkpoint.naming(op, trainable ? 'trainable' : 'adapter');
+    const naming = isTuned && checkpoint.naming(op, trainable ? 'trainable' : 'adapter');
     const nn = trainable && (await import('../../nn/index.js'));
     const weights = new Weights(op, checkpoint, isTuned, trainable);
     try {
-      const adapter = await Adapter.load(repository, layout);
+      const adapter = naming
+        ? await Adapter.load(repository, { ...layout, rename: (path) => layout.rename(naming.respell(path)) })
+        : undefined;
       if (adapter) weights.owned.add(adapter);
       if (!(await weights.read(repository, repository.singleFile ?? 'model.safetensors', layout))) {
         const { files, names } = await shardsOf(repository);
