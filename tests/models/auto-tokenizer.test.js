@@ -20,15 +20,13 @@ function loadFiles(files) {
 
 const loadType = (type, edits) => loadFiles({ ...filesOf(caseOf(type)), ...edits });
 
-async function expectTransformers(tokenizer, expected) {
-  for (const each of [tokenizer, await loadFiles(tokenizer.files())]) {
-    expectResults(each, texts, expected);
-    const options = [{ variables: { enable_thinking: false } }, undefined, { addGenerationPrompt: false }];
-    expect(expected.chats && options.map((option) => each.encodeChat(chat, option))).toEqual(expected.chats);
-  }
+function expectTransformers(tokenizer, expected) {
+  expectResults(tokenizer, texts, expected);
+  const options = [{ variables: { enable_thinking: false } }, undefined, { addGenerationPrompt: false }];
+  expect(expected.chats && options.map((option) => tokenizer.encodeChat(chat, option))).toEqual(expected.chats);
 }
 
-test.each(cases)("case %#, $type, gives transformers' results, also when saved and loaded again", async (each) =>
+test.each(cases)("case %#, $type, gives transformers' results", async (each) =>
   expectTransformers(await loadFiles(filesOf(each)), each.expected),
 );
 
@@ -36,7 +34,7 @@ test.each([
   ['qwen3-vocabulary.gguf', 'qwen3'],
   ['gemma3-vocabulary.gguf', 'gemma3_text'],
 ])('%s gives the results of its folder', async (file, type) => {
-  await expectTransformers(await AutoTokenizer.load(fixture(file)), caseOf(type).expected);
+  expectTransformers(await AutoTokenizer.load(fixture(file)), caseOf(type).expected);
   const fromBlob = await AutoTokenizer.load(new Blob([readFileSync(fixture(file))]));
   expect(fromBlob.encode(texts[1])).toEqual(caseOf(type).expected.ids[1]);
 });
@@ -88,10 +86,8 @@ describe('a chat template', () => {
     ['chat_template.json', { ...withTemplate(), 'chat_template.json': { chat_template: named } }],
   ])('may be in %s', async (_, edits) => {
     const tokenizer = await loadType('qwen3', edits);
-    for (const each of [tokenizer, await loadFiles(tokenizer.files())]) {
-      expect(each.encodeChat(chat)).toEqual(caseOf('qwen3').expected.chats[1]);
-      expect(each.decode(each.encodeChat(chat, { variables: { tools: [{}] } }))).toBe('the');
-    }
+    expect(tokenizer.encodeChat(chat)).toEqual(caseOf('qwen3').expected.chats[1]);
+    expect(tokenizer.decode(tokenizer.encodeChat(chat, { variables: { tools: [{}] } }))).toBe('the');
   });
 
   test('strips only the characters that it names', async () => {

@@ -7,7 +7,6 @@ import { cleanUp, textDecoder } from './decoder.js';
 import { textEncoder, type TextEncoder } from './encoder.js';
 import { arrange, type Arranged, type Layouts, layoutsOf, type Pieces, shares } from './layout.js';
 import { namedTokens, type Recipe, type TokenizerFile } from './recipe.js';
-import { savedFiles } from './saved.js';
 import type { BatchOptions, EncodeChatOptions, TokenBatch } from './types.js';
 import { type LibraryModel, modelOf } from './words.js';
 
@@ -202,11 +201,6 @@ export class BaseTokenizer implements Tokenizer {
   get modelMaxLength(): number {
     const limit = this.settings.number('model_max_length', Infinity);
     return limit > 1e20 ? Infinity : limit;
-  }
-
-  /** @internal The texts, by name, of files from which transformers and `load` make this tokenizer again. */
-  files(): Record<string, string> {
-    return savedFiles(this.#file, this.settings, this.#chat?.templates() ?? {});
   }
 
   /** BPE keeps the spaces that the text had, so there transformers passes over this setting. */

@@ -63,7 +63,7 @@ function chatOf(label: string, read: () => unknown): Chat {
       throw new ArgumentError(`${op}: the chat template refuses this prompt: ${messageOf(cause)}`, { cause });
     }
   }
-  return { templates, render };
+  return { render };
 }
 
 export function chatIn({ label, values }: Config, key = 'chat_template'): Chat {

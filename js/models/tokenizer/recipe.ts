@@ -11,8 +11,6 @@ export interface TokenizerFile extends Record<string, unknown> {
 }
 
 export interface Chat {
-  /** The templates by their names. One alone is named 'default'. */
-  templates(): Record<string, unknown>;
   /** Lays a conversation out as the model was trained to read it. */
   render(op: string, variables: Record<string, unknown>): string;
 }
