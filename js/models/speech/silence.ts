@@ -14,6 +14,8 @@ export interface Survey {
   levels: Float32Array;
   /** Whether it rises above what comes before it and after, as a syllable does at any volume. Steady noise does not. */
   rises: Uint8Array;
+  /** Whether it rises, and is not faint. */
+  loudRises: Uint8Array;
   /** Whether it rises, or is too loud to pass for silence. */
   sounds: Uint8Array;
 }
@@ -26,6 +28,8 @@ const RISE = 0.3;
 const [SYLLABLE, DIP, REACH] = [0.08, 0.04, 1];
 /** In seconds: a silence that is cut out, and what is left of it on each side. */
 const [LONG_SILENCE, MARGIN] = [4, 0.5];
+
+export const sum = (values: Iterable<number>): number => [...values].reduce((total, value) => total + value, 0);
 
 /** For each place, what `pick` makes of the values from there to `reach` places on, or back if that is negative. */
 function sliding(values: Float32Array, reach: number, pick: (a: number, b: number) => number): Float32Array {
@@ -67,8 +71,22 @@ export async function survey(sound: Spectrogram, signal?: AbortSignal): Promise<
   const [before, after] = [over(dips, -REACH), over(dips, REACH)];
   const rises = new Uint8Array(frames).map((_, at) => Number(held[at] > Math.max(before[at], after[at]) + RISE));
   // Parseval's theorem, for half of the spectrum under a Hann window.
-  const loud = (LOUD * 3 * nFft ** 2) / 16;
-  return { peaks, levels, rises, sounds: rises.map((rise, at) => rise | Number(heldPowers[at] > loud)) };
+  const faint = (LOUD * 3 * nFft ** 2) / 16;
+  // A steady sound well below the speech is its background, however loud.
+  const background = Math.max(faint, sum(powers.filter((_, at) => rises[at])) / (2 * sum(rises) || 1));
+  return {
+    peaks,
+    levels,
+    rises,
+    loudRises: rises.map((rise, at) => rise & Number(powers[at] > faint)),
+    sounds: rises.map((rise, at) => rise | Number(heldPowers[at] > background)),
+  };
+}
+
+/** The middle of the quietest `length` frames of a span. */
+export function quietestFrame({ levels }: Survey, [start, end]: Span, length: number): number {
+  const loudest = sliding(levels.subarray(start, end), length, Math.max).subarray(0, end - start - length);
+  return start + loudest.lastIndexOf(Math.min(...loudest)) + (length >> 1);
 }
 
 /** What is left of a recording without its long silences. One that has none stays whole, and a silent one has none. */

@@ -3,7 +3,7 @@ import type { LogitProcessor } from '../generation/logit-processors.js';
 import { STRIDE } from './network.js';
 import type { SpecialTokens } from './prompt.js';
 
-/** Its times are frames from the start of its window. */
+/** Its times are frames. */
 export interface Phrase {
   ids: number[];
   start: number;
@@ -42,14 +42,14 @@ export function timestampRules(
   };
 }
 
-/** The phrases in a window's tokens. A last one that has only its start has no ids. */
-export function phrasesOf(tokens: readonly number[], { end, noTimestamps }: SpecialTokens): Phrase[] {
+/** The phrases in the tokens of a window that starts at frame `offset`. A last one that has only its start has no ids. */
+export function phrasesOf(tokens: readonly number[], { end, noTimestamps }: SpecialTokens, offset: number): Phrase[] {
   const phrases: Phrase[] = [];
   let open: Phrase | undefined;
   for (const id of tokens) {
-    const time = id > noTimestamps ? STRIDE * (id - noTimestamps - 1) : undefined;
+    const time = id > noTimestamps ? offset + STRIDE * (id - noTimestamps - 1) : undefined;
     if (open && time !== undefined) [open.end, open] = [time, undefined];
-    else if (!open) phrases.push((open = { ids: [], start: time ?? phrases.at(-1)?.end ?? 0 }));
+    else if (!open) phrases.push((open = { ids: [], start: time ?? phrases.at(-1)?.end ?? offset }));
     if (id < end) open!.ids.push(id);
   }
   return phrases;

@@ -1,38 +1,53 @@
 // Goes through a recording window by window. Each starts where the last whole phrase of the one before ended.
 import type { Spectrogram } from './features.js';
-import { soundingSpans, type Span, type Survey, survey } from './silence.js';
+import { quietestFrame, soundingSpans, type Span, sum, type Survey, survey } from './silence.js';
 import { type Phrase, phrasesOf } from './timestamps.js';
 import type { SpeechChunk, TranscribeOptions, WhisperTranscript } from './types.js';
 import { type Job, readWindow } from './window.js';
 
+/** In seconds: how far a timestamp may be off; a pause between words; the loud syllables of a lively window. */
+const [SLACK, PAUSE, LIVELY] = [0.5, 0.2, 2];
+
 /** Yields each window's phrases, in frames of the recording, and the frame that it has come to. */
 async function* readSpan(job: Job, sound: Spectrogram, heard: Survey, [first, last]: Span, timestamps: boolean) {
   const { window } = sound.settings;
+  const [slack, pause, lively] = [SLACK, PAUSE, LIVELY].map((seconds) => Math.round(seconds * sound.framesPerSecond));
   const peak = heard.peaks.subarray(first, last).reduce((a, b) => Math.max(a, b));
+  const hasRises = (start: number, end: number) => heard.rises.subarray(start, end).includes(1);
   timestamps ||= last - first > window;
-  for (let start = first; heard.sounds.subarray(start, last).includes(1);) {
-    const end = Math.min(last, start + window);
+
+  async function phrasesIn(start: number, end: number, filled: number): Promise<Phrase[]> {
     const tokens = await readWindow(job, {
-      features: () => sound.features(sound.logMel(sound.power(start, end)), peak, first + window - start),
+      features: () => sound.features(sound.logMel(sound.power(start, end)), peak, filled),
       seconds: (end - start) / sound.framesPerSecond,
-      hasRises: heard.rises.subarray(start, end).includes(1),
+      // One word, cut out closely, has nothing to rise from.
+      isSteady: !hasRises(start, end) && last - first > slack,
+      isLively: sum(heard.loudRises.subarray(start, end)) > lively,
       timestamps,
     });
-    let phrases: Phrase[] = timestamps
-      ? phrasesOf(tokens, job.special)
-      : [{ ids: tokens.filter((id) => id < job.special.end), start: 0 }];
-    let next = end;
-    if (phrases.length > 1 && phrases.at(-1)!.end === undefined) {
-      phrases = phrases.slice(0, -1);
-      next = Math.min(end, start + phrases.at(-1)!.end!);
+    const { special } = job;
+    return timestamps ? phrasesOf(tokens, special, start) : [{ ids: tokens.filter((id) => id < special.end), start }];
+  }
+
+  for (let start = first; heard.sounds.subarray(start, last).includes(1); ) {
+    let end = Math.min(last, start + window);
+    let phrases = await phrasesIn(start, end, first + window - start);
+    const [closed, closedBefore = start] = [phrases.at(-1)?.end, phrases.at(-2)?.end];
+    const goesOn = end < last && phrases.length > 0;
+    const mayBeCut = goesOn && (closed ?? end) > end - slack && hasRises(end - slack, end + pause);
+    if ((mayBeCut || closed === undefined) && closedBefore > start + slack && closedBefore < end) {
+      [phrases, end] = [phrases.slice(0, -1), closedBefore];
+    } else if (mayBeCut) {
+      // No timestamp tells where to go on, so the window is read again, up to a pause.
+      end = quietestFrame(heard, [end - (window >> 2), end], Math.min(pause, window >> 3));
+      phrases = await phrasesIn(start, end, window);
+    } else if (goesOn && closed! > start + slack && hasRises(closed! + slack, end)) {
+      // The model takes the start of a phrase for no speech at all.
+      end = closed!;
     }
-    const placed = phrases.map((phrase) => ({
-      ids: phrase.ids,
-      start: start + phrase.start,
-      end: Math.min(end, start + (phrase.end ?? window)),
-    }));
-    yield { phrases: placed.filter((phrase) => phrase.start < end), reached: next };
-    start = next;
+    const within = phrases.filter((phrase) => phrase.start < end);
+    yield { phrases: within.map((phrase) => ({ ...phrase, end: Math.min(end, phrase.end ?? end) })), reached: end };
+    start = end;
   }
 }
 

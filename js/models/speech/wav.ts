@@ -2,6 +2,7 @@
 import { decoder } from '@audio/decode-wav';
 import { FormatError } from '../../index.js';
 import { joinBytes } from '../../support/bytes.js';
+import { startOf, WRONG_DOWNLOADS } from '../../support/sources/strangers.js';
 import { messageOf } from '../../support/values.js';
 
 /** How the files that turn up in place of a WAV file begin. */
@@ -44,7 +45,8 @@ export function openWav(op: string, bytes: Uint8Array) {
   if (!/^(RIFF|RF64|BW64)....WAVE/s.test(head)) {
     const other = OTHER_FORMATS.find(([start]) => start.test(head))?.[1];
     const what = other ? `${other}, and only plain WAV is read` : 'not a WAV file';
-    throw new FormatError(`${op}: audio is ${bytes.length > 0 ? `${what}; ${ADVICE}` : 'an empty file'}`);
+    const wrong = other ? undefined : WRONG_DOWNLOADS.find(([start]) => start.test(startOf(bytes)))?.[1];
+    throw new FormatError(`${op}: ${wrong ?? `audio is ${what}; ${ADVICE}`}`);
   }
   const { format, data } = findChunks(bytes);
   const damaged = (why: string) => new FormatError(`${op}: the WAV file is damaged or cut short: ${why}`);

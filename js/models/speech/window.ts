@@ -11,6 +11,7 @@ import { pause } from '../turns.js';
 import type { FeatureSettings } from './features.js';
 import type { Network, WhisperSpec } from './network.js';
 import type { SpecialTokens } from './prompt.js';
+import { sum } from './silence.js';
 import { timestampRules } from './timestamps.js';
 
 /** All of a model but its weights. */
@@ -35,8 +36,10 @@ export interface Job extends SpeechDescription {
 export interface SoundWindow {
   features(): Tensor;
   seconds: number;
-  /** Whether anything in it rises as a syllable does. */
-  hasRises: boolean;
+  /** Whether nothing in it rises as a syllable does. */
+  isSteady: boolean;
+  /** Whether so much does, and so clearly, that the model's doubts do not count. */
+  isLively: boolean;
   timestamps: boolean;
 }
 
@@ -102,7 +105,7 @@ async function write(job: Job, window: SoundWindow, reader: Reader, prompt: numb
     if (!repeated) break;
     while (repeated > 0) if (tokens.pop()! < special.end) repeated--;
   }
-  return { tokens, logChance: logChances.reduce((sum, value) => sum + value, 0) / logChances.length };
+  return { tokens, logChance: sum(logChances) / logChances.length };
 }
 
 /** The tokens of what is said in a window, timestamps included. There are none if it has no speech. */
@@ -123,10 +126,10 @@ export async function readWindow(job: Job, window: SoundWindow): Promise<number[
         job.instructions[0] === null ? languages[logits.index(languages).argmax().item()] : 0,
       ];
     });
-    if (!window.hasRises && noSpeech > NO_SPEECH_IF_STEADY) return [];
+    if (window.isSteady && noSpeech > NO_SPEECH_IF_STEADY) return [];
     const instructions = job.instructions.map((id) => id ?? language);
     const prompt = [special.start, ...instructions, ...(window.timestamps ? [] : [special.noTimestamps])];
-    const isInDoubt = noSpeech > defaults.chance('no_speech_threshold', NO_SPEECH);
+    const isInDoubt = noSpeech > defaults.chance('no_speech_threshold', window.isLively ? 1 : NO_SPEECH);
     const { tokens, logChance } = await write(job, window, reader, prompt, isInDoubt);
     if (isInDoubt && logChance < defaults.get('logprob_threshold', finite, UNSURE)) return [];
     job.instructions = instructions;
