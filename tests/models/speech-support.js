@@ -40,4 +40,16 @@ function expectFeaturesAndLogits(whisper, { features, ids, logits, stride }) {
   });
 }
 
-module.exports = { audioOf, clip, clipFile, expectFeaturesAndLogits, joined, RATE };
+/** Seeded white noise of this deviation. */
+function noise(seconds, deviation) {
+  let state = 1;
+  const uniform = () => (state = (state * 48271) % 2147483647) / 2147483647 - 0.5;
+  return new Float32Array(Math.round(seconds * RATE)).map(() => 2 * deviation * (uniform() + uniform() + uniform()));
+}
+
+function withNoise({ data }, deviation) {
+  const hiss = noise(data.length / RATE, deviation);
+  return { data: data.map((sample, at) => sample + hiss[at]), sampleRate: RATE };
+}
+
+module.exports = { audioOf, clip, clipFile, expectFeaturesAndLogits, joined, noise, RATE, withNoise };

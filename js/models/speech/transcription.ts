@@ -29,7 +29,7 @@ async function* readSpan(job: Job, sound: Spectrogram, heard: Survey, [first, la
     return timestamps ? phrasesOf(tokens, special, start) : [{ ids: tokens.filter((id) => id < special.end), start }];
   }
 
-  for (let start = first; heard.sounds.subarray(start, last).includes(1); ) {
+  for (let start = first; heard.sounds.subarray(start, last).includes(1);) {
     let end = Math.min(last, start + window);
     let phrases = await phrasesIn(start, end, first + window - start);
     const [closed, closedBefore = start] = [phrases.at(-1)?.end, phrases.at(-2)?.end];

@@ -1,4 +1,4 @@
-import { ArgumentError, noGrad, scope, ShapeError, type Tensor } from '../../index.js';
+import { ArgumentError, scope, ShapeError, type Tensor } from '../../index.js';
 import {
   abortSignal,
   callback,
@@ -70,7 +70,7 @@ export class Whisper extends Model {
     super(weights);
     const { languages } = description.special;
     this.tokenizer = description.tokenizer;
-    this.languages = languages.size > 0 ? [...languages.keys()] : ['en'];
+    this.languages = languages.size > 0 ? [...languages.keys()].sort() : ['en'];
     this.#description = description;
     weights.checkpoint.head = { kind: 'ConditionalGeneration' };
     this.#network = buildNetwork(description.spec, weights);
@@ -130,7 +130,7 @@ export class Whisper extends Model {
   transcriber(op: string, given: TranscribeOptions, surplus: unknown[]) {
     const options = { ...parseOptions(op, OPTIONS, given, surplus) };
     const description = this.#description;
-    const run = <T>(step: () => T) => this.run(op, () => noGrad(step));
+    const run = <T>(step: () => T) => this.run(op, step);
     const asked = run(() => instructions(op, description.special, description.defaults, options));
     return (audio: AudioInput) => {
       const taken = isBlob(audio) ? audio : recordingOf(op, audio);
