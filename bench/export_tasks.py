@@ -90,7 +90,7 @@ def whisper(model):
 def t5(model):
     decoder, heads = model.decoder, model.config.num_heads
     length = 512
-    biases = decoder.block[0].layer[0].SelfAttention.compute_bias(length, length)[:, :, -1:].flip(-1).detach()
+    biases = decoder.block[0].layer[0].SelfAttention.compute_bias(length, length)[:, :, -1:].detach()
 
     def encode(ids):
         crosses = [block.layer[1].EncDecAttention for block in decoder.block]
@@ -98,7 +98,7 @@ def t5(model):
 
     def step(token, position, states):
         x = decoder.embed_tokens(token)
-        bias = biases.index_select(3, torch.arange(position[0, 0], -1, -1))
+        bias = biases[..., length - 1 - position[0, 0] :]
         presents = []
         for block, (cache, memory) in zip(decoder.block, states):
             first, second, feed_forward = block.layer
@@ -116,7 +116,7 @@ def export(path, part, inputs, outputs, axes=None):
     names = {"input_names": list(inputs), "output_names": outputs, "dynamic_axes": axes}
     torch.onnx.export(part.eval(), tuple(inputs.values()), path, **names, opset_version=17, dynamo=False)
     quantized = path.with_stem(f"{path.stem}_int8")
-    quantize_dynamic(path, quantized, op_types_to_quantize=["MatMul", "Gemm"], weight_type=QuantType.QInt8)
+    quantize_dynamic(path, quantized, op_types_to_quantize=["MatMul", "Gemm"], weight_type=QuantType.QInt8, per_channel=True)
 
 
 def export_writer(folder, model, example, encode, step):
@@ -142,7 +142,7 @@ def export_writer(folder, model, example, encode, step):
 
 
 def write_job(folder, model_id, inputs, **job):
-    """`inputs` are the encoder's, and `pieces` the text of each token."""
+    """`inputs` are the encoder's. The job has the `start` tokens, the `answer`'s, and the text of each token."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(model_id)
     special = set(tokenizer.added_tokens_decoder)
     pieces = ["" if token in special else tokenizer.decode(token) for token in range(len(tokenizer))]
@@ -150,7 +150,8 @@ def write_job(folder, model_id, inputs, **job):
     (folder / "job.json").write_text(json.dumps({"shape": inputs.shape, "pieces": pieces, **job}))
 
 
-def whisper_job(folder, model_id, settings):
+def whisper_job(folder, model_id, model):
+    settings = model.generation_config
     wav = subprocess.run(["espeak-ng", "-v", "en-us", "-s", "160", "--stdout", SPEECH], capture_output=True, check=True)
     rate, samples = scipy.io.wavfile.read(io.BytesIO(wav.stdout))
     speech = scipy.signal.resample_poly(samples / 2**15, 16000, rate)[: 30 * 16000].astype("f4")
@@ -159,12 +160,14 @@ def whisper_job(folder, model_id, settings):
     features = extractor(speech, sampling_rate=16000, return_tensors="pt").input_features
     start = [settings.decoder_start_token_id, settings.lang_to_id["<|en|>"], settings.task_to_id["transcribe"]]
     start.append(settings.no_timestamps_token_id)
-    write_job(folder, model_id, features, start=start, end=settings.eos_token_id, suppressed=settings.suppress_tokens)
+    answer = model.generate(features, language="en", task="transcribe")[0].tolist()
+    write_job(folder, model_id, features, start=start, answer=answer, suppressed=settings.suppress_tokens)
 
 
-def t5_job(folder, model_id, settings):
+def t5_job(folder, model_id, model):
     ids = transformers.AutoTokenizer.from_pretrained(model_id)(ENGLISH, return_tensors="pt").input_ids
-    write_job(folder, model_id, ids, text=ENGLISH, start=[settings.decoder_start_token_id], end=settings.eos_token_id)
+    start, *answer, _ = model.generate(ids, max_new_tokens=200)[0].tolist()
+    write_job(folder, model_id, ids, text=ENGLISH, start=[start], answer=answer)
 
 
 WRITERS = {"whisper": (whisper, whisper_job), "t5": (t5, t5_job)}
@@ -184,5 +187,5 @@ if family == "vit":
     export(folder / "model.onnx", classify, {"pixels": torch.zeros(1, 3, 224, 224)}, ["logits"])
 else:
     parts, job = WRITERS[family]
-    job(folder, model_id, model.generation_config)
+    job(folder, model_id, model)
     export_writer(folder, model, *parts(model))

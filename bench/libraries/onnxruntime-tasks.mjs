@@ -24,20 +24,22 @@ function emptyCache(memories) {
 
 /** `open` resolves to the session of a graph. */
 export async function writerForm(open, folder, workload) {
-  const { shape, pieces, start, end, suppressed, text } = await readJob(folder);
+  const { shape, pieces, start, answer, suppressed, text } = await readJob(folder);
   const input = new ort.Tensor(await readArray(`${folder}/input.bin`, text ? BigInt64Array : Float32Array), shape);
   const encoder = await open(graphOf(folder, 'encoder', workload));
   const decoder = await open(graphOf(folder, 'decoder', workload));
   async function write() {
     const memories = await encoder.run({ input });
     const feeds = { ...memories, ...emptyCache(memories) };
-    const ids = [...start];
-    for (let at = 0; ids.at(-1) !== end; at++) {
-      const { logits, ...cache } = await decoder.run({ ...feeds, token: scalar(ids[at]), position: scalar(at) });
+    // It is fed PyTorch's answer, since its own can end early at 8 bits, which would be less work.
+    const said = [];
+    for (const [at, id] of [...start, ...answer].entries()) {
+      const { logits, ...cache } = await decoder.run({ ...feeds, token: scalar(id), position: scalar(at) });
       for (const [name, tensor] of Object.entries(cache)) feeds[name.replace('present', 'past')] = tensor;
-      if (at === ids.length - 1) ids.push(likeliest(logits.data, suppressed));
+      if (at >= start.length - 1) said.push(pieces[likeliest(logits.data, suppressed)]);
     }
-    return { text: ids.map((id) => pieces[id]).join(''), tokens: ids.length - start.length - 1 };
+    return { text: said.join(''), tokens: answer.length };
   }
+
   return writingForm(write, Boolean(text));
 }
