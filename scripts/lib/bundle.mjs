@@ -1,21 +1,22 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
+import { minify } from 'terser';
 import { writeLicences } from './licences.mjs';
 import { droppableNamespaces } from './namespaces.mjs';
 import { checkOneGlueServes, labelledBinary, packagedModule } from './packaged.mjs';
-import { binariesOf, ENTRIES, EXTENSIONS, inRoot, manifest } from './project.mjs';
+import { binariesOf, BUILDS, ENTRIES, EXTENSIONS, inRoot, LATE_PARTS, manifest } from './project.mjs';
 import { wavDecoder } from './wav-decoder.mjs';
 
 const source = (path) => inRoot('js', `${path}.ts`);
 
 /** Keeps imports of other entries as imports, so that all entries share one runtime. */
-function shareEntries(extension) {
-  const entryOf = new Map(Object.entries(ENTRIES).map(([name, path]) => [inRoot('js', `${path}.js`), name]));
+function shareEntries(extension, entries = ENTRIES) {
+  const entryOf = new Map(Object.entries(entries).map(([name, path]) => [inRoot('js', `${path}.js`), name]));
   return {
     name: 'share-entries',
     setup(bundler) {
-      bundler.onResolve({ filter: /index\.js$/ }, ({ path, resolveDir }) => {
+      bundler.onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) => {
         const entry = entryOf.get(resolve(resolveDir, path));
         return entry && { path: `./${entry}${extension}`, external: true };
       });
@@ -54,25 +55,37 @@ function writeNodeModules(metafile) {
   }
 }
 
+/**
+ * Terser takes seconds, but gzipped, its output is 5% smaller than esbuild's. It also keeps the marks on pure calls,
+ * without which an application's bundler could drop little.
+ */
+async function minifyAll({ outputs }) {
+  const options = { module: true, ecma: 2020, format: { preserve_annotations: true } };
+  for (const path of Object.keys(outputs).map((output) => inRoot(output))) {
+    writeFileSync(path, (await minify(readFileSync(path, 'utf8'), options)).code);
+  }
+}
+
 /** Writes dist/web, dist/node and dist/wasm for these compiled builds and extensions. */
 export async function bundle(builds, extensions = []) {
   for (const folder of ['web', 'node', 'wasm']) rmSync(inRoot('dist', folder), { recursive: true, force: true });
   copyBinaries(builds, extensions);
   const peers = Object.keys(manifest.peerDependencies);
   const common = { absWorkingDir: inRoot(), bundle: true, external: peers, target: 'es2022', logLevel: 'error' };
-  const forWeb = { ...common, outdir: 'dist/web', format: 'esm', minify: true };
-  await build({ ...forWeb, format: 'iife', entryPoints: [source('runtime/loader/worker')] });
+  const forWeb = { ...common, outdir: 'dist/web', format: 'esm', minifySyntax: true };
+  await build({ ...forWeb, format: 'iife', minify: true, entryPoints: [source('runtime/loader/worker')] });
   const worker = readFileSync(inRoot('dist/web/worker.js'), 'utf8');
 
-  const entries = Object.entries(ENTRIES).filter(([, path]) => existsSync(source(path)));
-  const entryPoints = Object.fromEntries(entries.map(([name, path]) => [name, source(path)]));
+  const sourcesOf = (entries) =>
+    Object.fromEntries(Object.entries(entries).map(([name, path]) => [name, source(path)]));
+  const webEntries = { ...ENTRIES, ...LATE_PARTS };
   const [web] = await Promise.all([
     build({
       ...forWeb,
-      entryPoints,
+      entryPoints: sourcesOf(webEntries),
       metafile: true,
       plugins: [
-        shareEntries('.js'),
+        shareEntries('.js', webEntries),
         droppableNamespaces(source(ENTRIES.nn)),
         wavDecoder,
         packagedModule('web', builds, extensions, worker),
@@ -80,7 +93,7 @@ export async function bundle(builds, extensions = []) {
     }),
     build({
       ...common,
-      entryPoints,
+      entryPoints: sourcesOf(ENTRIES),
       outdir: 'dist/node',
       outExtension: { '.js': '.cjs' },
       platform: 'node',
@@ -101,6 +114,7 @@ export async function bundle(builds, extensions = []) {
   // Importing an extension's entry is what has `ready` load its binary, and importing ort registers a back end.
   const sideEffects = ['index', 'worker', 'ort', ...Object.keys(EXTENSIONS)].map((name) => `./${name}.js`);
   writeFileSync(inRoot('dist/web/package.json'), `${JSON.stringify({ type: 'module', sideEffects })}\n`);
+  if (builds.length === BUILDS.length) await minifyAll(web.metafile);
   writeLicences();
   writeNodeModules(web.metafile);
 }

@@ -31,5 +31,8 @@ export const ENTRIES = {
   ),
 };
 
+/** Files that an entry fetches by `import()` once a model needs them. For the web, each is bundled by itself. */
+export const LATE_PARTS = { templates: 'models/tokenizer/template-engine' };
+
 /** The entries whose declarations are this project's. Those of ort are onnxruntime-common's. */
 export const OWN_ENTRIES = Object.fromEntries(Object.entries(ENTRIES).filter(([name]) => name !== 'ort'));

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { binariesOf, BUILDS, ENTRIES, EXTENSIONS, inRoot } from './project.mjs';
+import { binariesOf, BUILDS, ENTRIES, EXTENSIONS, inRoot, LATE_PARTS } from './project.mjs';
 
 /** The most that a page may fetch for each entry, in bytes at gzip -9. The others come on top of `index`. */
 const BUDGETS = {
@@ -8,6 +8,7 @@ const BUDGETS = {
   io: 25_000,
   nn: 25_000,
   models: 85_000,
+  templates: 16_000,
   onnx: 90_000,
   ort: 4_000,
   ...Object.fromEntries(Object.entries(EXTENSIONS).map(([name, { budget }]) => [name, budget])),
@@ -28,7 +29,7 @@ function downloadOf(entry) {
 
 /** A table of the download sizes. Throws if an entry is over its budget, or has none. */
 export function checkSize() {
-  const downloads = Object.keys(ENTRIES).map(downloadOf);
+  const downloads = Object.keys({ ...ENTRIES, ...LATE_PARTS }).map(downloadOf);
   const table = [
     'Bytes at gzip -9:',
     ...downloads.flatMap(({ files }) => files.map((path) => row(path, gzipped(path)))),

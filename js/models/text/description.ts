@@ -28,7 +28,7 @@ async function describeGguf(repository: Repository, file: string): Promise<Descr
     throw new FormatError(`${label} is ${format}, not GGUF; pass the folder that has its config.json`);
   const metadata = new Config(label, values);
   const spec = decoderFromGguf(metadata, new Map(entries.map(({ name, shape }) => [name, shape])));
-  const { tokenizer, endTokens } = ggufTokenizer(metadata);
+  const { tokenizer, endTokens } = await ggufTokenizer(metadata);
   const defaults = new Config(label, {
     bos_token_id: tokenizer.specialId('bos_token'),
     suppress_tokens: values['tokenizer.ggml.suppress_tokens'],

@@ -16,7 +16,7 @@ export const loadTokenizer: Loader = async (...args) => BaseTokenizer.from(await
 export const loadChatTokenizer: Loader = async (repository, ...rest) =>
   BaseTokenizer.from(await withChat(repository, await folderRecipe(repository, ...rest)));
 
-export function ggufTokenizer(metadata: Config): { tokenizer: AutoTokenizer; endTokens: number[] } {
-  const recipe = ggufRecipe(metadata);
+export async function ggufTokenizer(metadata: Config): Promise<{ tokenizer: AutoTokenizer; endTokens: number[] }> {
+  const recipe = await ggufRecipe(metadata);
   return { tokenizer: BaseTokenizer.from(recipe), endTokens: recipe.endTokens };
 }

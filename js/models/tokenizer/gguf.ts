@@ -94,7 +94,7 @@ function endTokensOf(tokens: string[], special: (role: string) => string | undef
   return [...tokens.keys()].filter((id) => texts.has(tokens[id]));
 }
 
-export function ggufRecipe(metadata: Config): Recipe & { endTokens: number[] } {
+export async function ggufRecipe(metadata: Config): Promise<Recipe & { endTokens: number[] }> {
   const kind = metadata.get('tokenizer.ggml.model', choice(...keysOf(VOCABULARIES)));
   const tokens = metadata.get('tokenizer.ggml.tokens', STRINGS);
   const types = metadata.get('tokenizer.ggml.token_type', ARRAY, []);
@@ -133,7 +133,7 @@ export function ggufRecipe(metadata: Config): Recipe & { endTokens: number[] } {
     padding_side: kind === 'llama' ? 'left' : 'right',
   };
   const { label } = metadata;
-  const chat = chatIn(metadata, 'tokenizer.chat_template');
+  const chat = await chatIn(metadata, 'tokenizer.chat_template');
   return { label, describe: () => description, settings: new Config(label, settings), chat, endTokens };
 }
 
