@@ -17,11 +17,13 @@ const includePanels = {
  * all that this file imports goes into a chunk of its own.
  */
 const LIBRARY = { name: 'library', tags: ['$initial'], test: (id) => !/\/worker\.[jt]s$/.test(id) };
-const WORKER = { format: 'es', rolldownOptions: { output: { codeSplitting: { groups: [LIBRARY] } } } };
+/** The library would fetch `fourlane/nn` on demand, but the page needs it anyway. Nor is a busy machine a fault. */
+const checks = { ineffectiveDynamicImport: false, bundlerTimings: false };
+const WORKER = { format: 'es', rolldownOptions: { checks, output: { codeSplitting: { groups: [LIBRARY] } } } };
 
 /** Bundles the page into a folder of static files, which may be served from any path. */
 export async function buildSite(outDir = inRoot('demo/dist')) {
   const settings = { root: inRoot('demo'), base: './', configFile: false, logLevel: 'warn', plugins: [includePanels] };
-  await build({ ...settings, worker: WORKER, build: { outDir, emptyOutDir: true } });
+  await build({ ...settings, worker: WORKER, build: { outDir, emptyOutDir: true, rolldownOptions: { checks } } });
   return outDir;
 }

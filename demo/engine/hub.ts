@@ -47,7 +47,7 @@ export async function downloadSize(address: ModelAddress, signal: AbortSignal): 
   const ask = (file: string, method: string) => fetch(before + version + after + file + query, { method, signal });
   async function sizeOf(file: string): Promise<number> {
     const { ok, status, headers } = await ask(file, 'HEAD');
-    if (!ok) return [401, 403, 404].includes(status) ? 0 : NaN;
+    if (!ok) return status === 401 || status === 404 ? 0 : NaN;
     return Number(headers.get('content-length') ?? NaN);
   }
   async function sizeOfShards(): Promise<number> {

@@ -3,6 +3,7 @@ export const problem = (name: string, message: string): Error => Object.assign(n
 
 /** After this long a silence, a download is called stalled. */
 export const STALL_SECONDS = 4;
+export const stalled = (label: string) => `${label}. Stalled: nothing is arriving. Still trying.`;
 
 export const failedToStart = (): Error =>
   problem(

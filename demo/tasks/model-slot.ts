@@ -1,6 +1,6 @@
 import type { ModelOptions, Progress } from 'fourlane/models';
 import { CACHE, LAST_WEIGHTS, type ModelAddress } from '../engine/hub.js';
-import { STALL_SECONDS } from '../engine/problem.js';
+import { STALL_SECONDS, stalled } from '../engine/problem.js';
 import type { Context } from '../engine/protocol.js';
 import { asBytes } from '../ui/format.js';
 import { forVisitors } from './model-problems.js';
@@ -18,13 +18,13 @@ function followLoading({ progress }: Reporting) {
   let latest: Progress | undefined;
   let silentTicks = 0;
   function report(): void {
-    const stall = ++silentTicks > STALL_SECONDS * TICKS_A_SECOND ? '. Stalled: nothing is arriving. Still trying.' : '';
-    if (!latest) return progress({ label: `Asking for the model${stall}` });
+    const worded = ++silentTicks > STALL_SECONDS * TICKS_A_SECOND ? stalled : String;
+    if (!latest) return progress({ label: worded('Asking for the model') });
     const { file, loaded, total } = latest;
     if (loaded === total && LAST_WEIGHTS.test(file)) return progress({ label: 'Preparing the model' });
     const amount = total ? `${asBytes(loaded)} of ${asBytes(total)}` : asBytes(loaded);
     const share = total ? loaded / total : undefined;
-    progress({ label: `Loading ${file.split('/').at(-1)}: ${amount}${stall}`, share });
+    progress({ label: worded(`Loading ${file.split('/').at(-1)}: ${amount}`), share });
   }
   const timer = setInterval(report, 1000 / TICKS_A_SECOND);
   return {

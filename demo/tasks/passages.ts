@@ -49,6 +49,17 @@ function lastFitting(ends: number[], fits: (end: number) => boolean): number | u
   return ends[low - 1];
 }
 
+/** Some engines copy the whole text for each segment, so a segmenter is given a part at a time. */
+function* segmentsOf(text: string, segmenter: Intl.Segmenter): Generator<string> {
+  for (let [start, size] = [0, MOST_CHARACTERS]; start < text.length;) {
+    const [first, second] = segmenter.segment(text.slice(start, start + size));
+    if (second || start + size >= text.length) {
+      yield first.segment;
+      [start, size] = [start + first.segment.length, MOST_CHARACTERS];
+    } else size *= 2;
+  }
+}
+
 /** A passage is a line; or a sentence, of a line that does not fit; or a stretch of a sentence that does not. */
 export function* passagesOf(text: string, hasRoom: (passage: string) => boolean): Generator<string> {
   const [sentences, words, letters] = (['sentence', 'word', 'grapheme'] as const).map(
@@ -78,7 +89,7 @@ export function* passagesOf(text: string, hasRoom: (passage: string) => boolean)
     .split(/\n{2,}/)) {
     for (const line of unwrap(paragraph.split('\n'))) {
       if (fits(line)) yield line;
-      else for (const { segment } of sentences.segment(line)) yield* stretchesOf(segment.trim());
+      else for (const sentence of segmentsOf(line, sentences)) yield* stretchesOf(sentence.trim());
     }
   }
 }

@@ -1,5 +1,5 @@
 import { downloadSize, isCached, isUrl, type ModelAddress } from '../engine/hub.js';
-import { problem } from '../engine/problem.js';
+import { problem, STALL_SECONDS, stalled } from '../engine/problem.js';
 import type { JobWatch } from './activity.js';
 import { element, field, find } from './dom.js';
 import { asBytes } from './format.js';
@@ -90,11 +90,14 @@ export class ModelChoice {
 
   async #ask(source: string, address: ModelAddress, { signal, onProgress, confirm }: JobWatch): Promise<void> {
     if (!this.#sizes.get(source)) {
-      onProgress({ label: 'Asking how large the model is' });
+      const label = 'Asking how large the model is';
+      onProgress({ label });
+      const timer = setTimeout(() => onProgress({ label: stalled(label) }), 1000 * STALL_SECONDS);
       const unreachable = () => {
         throw problem('The model’s server does not answer', 'Check the connection, and the model’s name or address.');
       };
-      this.#sizes.set(source, await downloadSize(address, signal).catch(unreachable));
+      const asking = downloadSize(address, signal).finally(() => clearTimeout(timer));
+      this.#sizes.set(source, await asking.catch(unreachable));
       await this.#describe();
     }
     const bytes = this.#sizes.get(source)!;

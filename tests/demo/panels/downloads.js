@@ -63,6 +63,7 @@ module.exports = (visit) => {
       expect([source, await panel.text('.problem strong')]).toEqual([source, heading]);
       expect(await panel.text('.problem p')).not.toMatch(/[{}]|\.load|Error|URL/);
     }
+    expect(await panel.text('.problem p')).toBe('It is a model of the kind “llama”, which this panel does not run.');
   });
 
   test('a model that the browser has no room for says so', async () => {
