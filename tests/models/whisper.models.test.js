@@ -20,6 +20,12 @@ test.each(references[ID].cases)("$clips with $options gives transformers' text",
   expect(await whisper.transcribe(audioOf(known), known.options)).toMatchObject({ ...known.result, language });
 });
 
+test('no word is lost where the timestamp before a border falls into one', async () => {
+  const clips = ['weather', 'train', 'dinner', 'train', 'weather', 'dinner', 'weather', 'train', 'dinner'];
+  const { text } = await whisper.transcribe(joined(0.9, ...clips));
+  expect(text.split('the park.').at(-1)).toBe(` My brother takes the train to work every morning.${DINNER}`);
+});
+
 test('quiet speech between long stretches of noise is found, and nothing else', async () => {
   const quiet = clip('dinner').map((sample) => sample / 30);
   const { chunks } = await whisper.transcribe(withNoise(joined(40, 'dinner', 25, quiet, 40), 1e-4), {

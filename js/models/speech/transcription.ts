@@ -29,6 +29,18 @@ async function* readSpan(job: Job, sound: Spectrogram, heard: Survey, [first, la
     return timestamps ? phrasesOf(tokens, special, start) : [{ ids: tokens.filter((id) => id < special.end), start }];
   }
 
+  /** A timestamp that falls into a word, close to a pause, most likely means that pause. */
+  function outsideWords(time: number, start: number): number {
+    const half = pause >> 1;
+    const quiet = quietestFrame(
+      heard,
+      [Math.max(start + 1, time - slack - half), Math.min(last, time + slack + half)],
+      pause,
+    );
+    const isInWord = hasRises(time - half, time + half) && hasRises(Math.min(time, quiet), Math.max(time, quiet));
+    return isInWord && !hasRises(quiet - half, quiet + half) ? quiet : time;
+  }
+
   for (let start = first; heard.sounds.subarray(start, last).includes(1);) {
     let end = Math.min(last, start + window);
     let phrases = await phrasesIn(start, end, first + window - start);
@@ -36,14 +48,14 @@ async function* readSpan(job: Job, sound: Spectrogram, heard: Survey, [first, la
     const goesOn = end < last && phrases.length > 0;
     const mayBeCut = goesOn && (closed ?? end) > end - slack && hasRises(end - slack, end + pause);
     if ((mayBeCut || closed === undefined) && closedBefore > start + slack && closedBefore < end) {
-      [phrases, end] = [phrases.slice(0, -1), closedBefore];
+      [phrases, end] = [phrases.slice(0, -1), goesOn ? outsideWords(closedBefore, start) : closedBefore];
     } else if (mayBeCut) {
       // No timestamp tells where to go on, so the window is read again, up to a pause.
       end = quietestFrame(heard, [end - (window >> 2), end], Math.min(pause, window >> 3));
       phrases = await phrasesIn(start, end, window);
     } else if (goesOn && closed! > start + slack && hasRises(closed! + slack, end)) {
       // The model takes the start of a phrase for no speech at all.
-      end = closed!;
+      end = outsideWords(closed!, start);
     }
     const within = phrases.filter((phrase) => phrase.start < end);
     yield { phrases: within.map((phrase) => ({ ...phrase, end: Math.min(end, phrase.end ?? end) })), reached: end };
