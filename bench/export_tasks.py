@@ -116,7 +116,9 @@ def export(path, part, inputs, outputs, axes=None):
     names = {"input_names": list(inputs), "output_names": outputs, "dynamic_axes": axes}
     torch.onnx.export(part.eval(), tuple(inputs.values()), path, **names, opset_version=17, dynamo=False)
     quantized = path.with_stem(f"{path.stem}_int8")
-    quantize_dynamic(path, quantized, op_types_to_quantize=["MatMul", "Gemm"], weight_type=QuantType.QInt8, per_channel=True)
+    quantize_dynamic(
+        path, quantized, op_types_to_quantize=["MatMul", "Gemm"], weight_type=QuantType.QInt8, per_channel=True
+    )
 
 
 def export_writer(folder, model, example, encode, step):

@@ -63,7 +63,7 @@ async function minifyAll({ outputs }) {
   const options = { module: true, ecma: 2020, format: { preserve_annotations: true } };
   for (const path of Object.keys(outputs).map((output) => inRoot(output))) {
     // esbuild's own marks on `new Map` and the like tell nothing new, and Terser moves some to where Vite warns of them.
-    const text = readFileSync(path, 'utf8').replaceAll('/* @__PURE__ */ new ', 'new ');
+    const text = readFileSync(path, 'utf8').replace(/\/\* @__PURE__ \*\/ (?=new (Weak)?(Map|Set))/g, '');
     writeFileSync(path, (await minify(text, options)).code);
   }
 }
