@@ -4,7 +4,7 @@ import { inRoot } from '../../scripts/lib/project.mjs';
 import { ENGINES } from '../harness/engines.mjs';
 import { buildFor, isPeer, LIBRARIES } from '../harness/libraries.mjs';
 import { peerVersions } from '../harness/set-up.mjs';
-import { chart } from './chart.mjs';
+import { everyCaseChart, headlineChart } from './chart.mjs';
 import { outsideSuites, suiteSections } from './suites.mjs';
 import { raceTable, SURVEYS, targetTable } from './tables.mjs';
 import { targetFigures } from './targets.mjs';
@@ -50,5 +50,7 @@ export function writeDocs(results, run) {
   const { sections, figures } = sectionsOf(results, run, existsSync(FIGURES) ? JSON.parse(readFileSync(FIGURES)) : {});
   writeSections(sections);
   writeFileSync(FIGURES, `${JSON.stringify(figures, null, 2)}\n`);
-  if (ENGINES[run.engine].isHome) writeFileSync(inRoot('docs/performance.svg'), chart(results));
+  if (!ENGINES[run.engine].isHome) return;
+  writeFileSync(inRoot('docs/performance.svg'), everyCaseChart(results));
+  writeFileSync(inRoot('docs/speed.svg'), headlineChart(results));
 }
