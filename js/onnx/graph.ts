@@ -1,5 +1,4 @@
 // A model as plain data. Nothing here knows the file format.
-import type { DType } from '../index.js';
 
 /** A tensor as a file holds it. */
 export interface Stored {
@@ -53,10 +52,6 @@ export interface Graph {
   constants: Map<string, Stored>;
 }
 
-const DTYPES = 'float32 float64 float16 bfloat16 int8 uint8 int16 int32 int64 bool int4 uint4'.split(' ');
-
-export const isDType = (type: string): type is DType => DTYPES.includes(type);
-
 export const isGraph = (value: unknown): value is Graph => typeof value === 'object' && 'nodes' in value!;
 export const isStored = (value: unknown): value is Stored => typeof value === 'object' && 'bytes' in value!;
 
@@ -78,3 +73,6 @@ export const readsOf = (node: Node): string[] => [
   ...node.inputs.filter(Boolean),
   ...bodiesOf(node).flatMap(capturesOf),
 ];
+
+/** The name of a node's operator, behind its domain if it has one. */
+export const titleOf = ({ domain, op }: Node): string => (domain ? `${domain}.${op}` : op);

@@ -3,13 +3,13 @@ import { guarded, optionsOf, parseOptions, refuseSurplus } from '../support/kind
 import type { Source } from '../support/sources/types.js';
 import { isArrayOf, isString, show } from '../support/values.js';
 import { compileModel } from './compile.js';
+import { addressOf } from './constants.js';
 import { checkFeeds } from './feeds.js';
 import type { Decoded } from './format/decode.js';
 import type { Declared } from './graph.js';
 import { readModel } from './loading/files.js';
 import { ONNX_OPTIONS, type OnnxOptions } from './loading/options.js';
 import { PASSES } from './passes/table.js';
-import { addressOf } from './program/constants.js';
 import { type Observer, Program } from './program/program.js';
 import { asTensor, Host, type Value } from './values.js';
 

@@ -1,7 +1,7 @@
 // Normalizations.
 import { type DType, F, fuse, ShapeError, type Tensor } from '../../index.js';
 import { countOf, show } from '../../support/values.js';
-import { typeNamed } from '../format/tensors.js';
+import { typeNamed } from '../types.js';
 import { choice, flag, int, numbers, operator, type Operators, real, required, unused } from './operator.js';
 import { wrapAxis } from './shapes.js';
 import { lastAxes, widened } from './windows.js';

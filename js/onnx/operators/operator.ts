@@ -2,8 +2,8 @@
 import type { DType, Tensor, Weight } from '../../index.js';
 import { isArrayOf, isString, show } from '../../support/values.js';
 import type { ExtensionName } from '../extensions.js';
-import { typeNamed } from '../format/tensors.js';
-import { type Graph, isDType, isGraph, isStored, type Node, type Stored } from '../graph.js';
+import { type Graph, isGraph, isStored, type Node, type Stored } from '../graph.js';
+import { isDType, typeNamed } from '../types.js';
 import type { Host, Value } from '../values.js';
 
 /** The forms in which `run` can be given an input. */

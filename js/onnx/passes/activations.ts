@@ -1,8 +1,8 @@
 // GELU and SiLU, as exporters spell them out.
 import type { Activation } from '../../index.js';
-import type { Node } from '../graph.js';
+import { type Node, titleOf } from '../graph.js';
 import type { Pass } from './draft.js';
-import { either, exactly, type Lookup, named, near, op, type Pattern, rewrite, titleOf } from './patterns.js';
+import { either, exactly, type Lookup, named, near, op, type Pattern, rewrite } from './patterns.js';
 
 const x = named('x');
 const [one, half] = [exactly(1), exactly(0.5)];

@@ -1,8 +1,8 @@
 // Folds a batch norm into the constant weights of the convolution before it.
 import { scope } from '../../index.js';
-import type { Node } from '../graph.js';
+import { type Node, titleOf } from '../graph.js';
 import { countReads, type Pass } from './draft.js';
-import { Lookup, titleOf } from './patterns.js';
+import { Lookup } from './patterns.js';
 
 const isInferring = (node: Node) =>
   titleOf(node) === 'BatchNormalization' &&

@@ -1,11 +1,11 @@
 // Elementwise nodes whose middle values nothing else reads, as one pass over memory.
 import { F, fuse, type Tensor } from '../../index.js';
-import { type Node, readsOf } from '../graph.js';
+import { type Node, readsOf, titleOf } from '../graph.js';
 import { activate } from '../operators/fused.js';
 import { activationOf } from './activations.js';
 import type { Pass } from './draft.js';
 import { inferDTypes } from './dtypes.js';
-import { Lookup, nodeFor, titleOf } from './patterns.js';
+import { Lookup, nodeFor } from './patterns.js';
 import { inputsOf, withReplay } from './replay.js';
 
 const MOST_NODES = 24;

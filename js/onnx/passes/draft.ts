@@ -1,6 +1,6 @@
 // A graph while passes rewrite it.
+import type { Constants } from '../constants.js';
 import { type Graph, type Node, readsOf } from '../graph.js';
-import type { Constants } from '../program/constants.js';
 
 export interface PassOptions {
   /** The public function, for messages. */

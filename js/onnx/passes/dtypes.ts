@@ -1,8 +1,7 @@
 // The dtypes that can be told without running a graph.
-import { typeNamed } from '../format/tensors.js';
-import { isStored, type Node } from '../graph.js';
+import { isStored, type Node, titleOf } from '../graph.js';
+import { typeNamed } from '../types.js';
 import type { Draft } from './draft.js';
-import { titleOf } from './patterns.js';
 
 const setOf = (titles: string) => new Set(titles.split(/\s+/));
 

@@ -1,9 +1,9 @@
 // With `weights: 'q8_0'`, a large table whose rows are only looked up is held quantized too.
 import { scope } from '../../index.js';
-import type { Node } from '../graph.js';
+import { type Node, titleOf } from '../graph.js';
 import { countReads, type Pass } from './draft.js';
 import { quantized } from './linear.js';
-import { nodeFor, titleOf } from './patterns.js';
+import { nodeFor } from './patterns.js';
 
 /** Tables of positions and of segments have fewer, and every token would bear their rounding. */
 const LEAST_ROWS = 4096;

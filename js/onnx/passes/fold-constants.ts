@@ -2,7 +2,7 @@
 import { FourlaneError, OutOfMemoryError, Tensor } from '../../index.js';
 import { bodiesOf, type Node } from '../graph.js';
 import { operatorFor } from '../operators/table.js';
-import { attributesFor, runNode } from '../program/step.js';
+import { attributesFor, runNode } from '../step.js';
 import { deleteValue, type Value } from '../values.js';
 import { countReads, type Draft, type Pass } from './draft.js';
 

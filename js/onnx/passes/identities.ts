@@ -1,7 +1,7 @@
 // Leads readers past Identity, and past a cast to the dtype that a value has already.
+import { titleOf } from '../graph.js';
 import type { Pass } from './draft.js';
 import { inferDTypes } from './dtypes.js';
-import { titleOf } from './patterns.js';
 
 /** Such a node stays only if it makes an output, or what a body captures. */
 export const skipIdentities: Pass = (draft) => {

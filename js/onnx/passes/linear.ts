@@ -1,9 +1,9 @@
 // A product with a constant matrix, and the bias, residual and activation after it, as one linear layer.
 import { FourlaneError, OutOfMemoryError, QuantizedTensor, scope, type Tensor } from '../../index.js';
-import type { Node } from '../graph.js';
+import { type Node, titleOf } from '../graph.js';
 import { activationIn, withEpilogue } from './activations.js';
 import { countReads, type Draft, type Pass } from './draft.js';
-import { constantOfRank, either, maybe, named, op, rewrite, titleOf } from './patterns.js';
+import { constantOfRank, either, maybe, named, op, rewrite } from './patterns.js';
 
 /** The values in a block of q8_0. */
 const BLOCK = 32;

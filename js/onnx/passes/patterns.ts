@@ -1,5 +1,5 @@
 // Finds patterns of nodes, and puts one node in the place of each. A pattern has a fixed depth, so the time is linear.
-import type { Attribute, Node } from '../graph.js';
+import { type Attribute, type Node, titleOf } from '../graph.js';
 import { OWN_DOMAIN } from '../operators/table.js';
 import { asNumbers, Host } from '../values.js';
 import { countReads, type Draft } from './draft.js';
@@ -76,9 +76,6 @@ export const either =
 
 /** `inner`, with or without `outer` around it. */
 export const maybe = (outer: (inner: Pattern) => Pattern, inner: Pattern): Pattern => either(outer(inner), inner);
-
-/** The name of a node's operator, behind its domain if it has one. */
-export const titleOf = ({ domain, op }: Node): string => (domain ? `${domain}.${op}` : op);
 
 /** The output of such a node, whose first inputs fit `inputs`. Those of Add and Mul may come in either order. */
 export function op(title: string | ((node: Node) => boolean), ...inputs: Pattern[]): Pattern {

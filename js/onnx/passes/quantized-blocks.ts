@@ -1,10 +1,10 @@
 // Lays constant block-quantized weights out as the kernels read them.
 import { F, QuantizedTensor, type QuantizedFormat, scope, Tensor } from '../../index.js';
+import type { Constants } from '../constants.js';
 import type { Node } from '../graph.js';
 import { zerosOfBlocks } from '../operators/contrib/blocks.js';
 import { RUN } from '../operators/quantized-fused.js';
 import { OWN_DOMAIN } from '../operators/table.js';
-import type { Constants } from '../program/constants.js';
 import { countReads, type Pass } from './draft.js';
 
 /** MatMulNBits' `accuracy_level`. */

@@ -1,7 +1,7 @@
 // Joins what follows an integer product in a dynamically quantized model: [Add,] Cast, Mul and up to two Adds.
-import { typeNamed } from '../format/tensors.js';
 import type { Node } from '../graph.js';
 import { OWN_DOMAIN } from '../operators/table.js';
+import { typeNamed } from '../types.js';
 import { countReads, type Pass } from './draft.js';
 
 const MOST_ADDENDS = 2;

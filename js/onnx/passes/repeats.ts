@@ -1,10 +1,9 @@
 // Computes once what an exporter spells out again in every layer: mostly arithmetic on shapes.
 import { countOf } from '../../support/values.js';
-import { type Attribute, isStored } from '../graph.js';
-import type { Constants } from '../program/constants.js';
+import type { Constants } from '../constants.js';
+import { type Attribute, isStored, titleOf } from '../graph.js';
 import { Host, MOST_ON_HOST } from '../values.js';
 import type { Pass } from './draft.js';
-import { titleOf } from './patterns.js';
 
 // prettier-ignore
 const SHARED = new Set([

@@ -2,7 +2,7 @@
 import type { Node } from '../graph.js';
 import type { Replay } from '../operators/fused.js';
 import { operatorFor } from '../operators/table.js';
-import { attributesFor, runNode } from '../program/step.js';
+import { attributesFor, runNode } from '../step.js';
 import type { Value } from '../values.js';
 import type { Draft } from './draft.js';
 import type { Replacement } from './patterns.js';

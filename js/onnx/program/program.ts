@@ -1,14 +1,14 @@
 // A graph as a list of steps over numbered slots. A value is deleted at its last use.
 import { FormatError, scope, Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
+import { Constants } from '../constants.js';
 import { capturesOf, type Graph, isGraph, isStored, type Node } from '../graph.js';
 import type { Body, Operator } from '../operators/operator.js';
 import { operatorFor } from '../operators/table.js';
 import type { Draft, Pass, PassOptions } from '../passes/draft.js';
 import { dropUnused } from '../passes/unused.js';
+import { attributesFor, type AttributeValues, runNode } from '../step.js';
 import { asTensor, deleteValue, Host, type Value } from '../values.js';
-import { Constants } from './constants.js';
-import { attributesFor, type AttributeValues, runNode } from './step.js';
 
 /** The slot of every input or output that is left out. */
 const NOWHERE = 0;

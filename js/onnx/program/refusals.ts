@@ -1,11 +1,11 @@
 // Finds all that a model needs and this entry lacks, before any weight is copied.
 import { FormatError } from '../../index.js';
 import { show } from '../../support/values.js';
-import { type Graph, isDType, isStored, type Node, withBodies } from '../graph.js';
-import { typeNamed } from '../format/tensors.js';
+import { type Graph, isStored, type Node, titleOf, withBodies } from '../graph.js';
 import { dtype, type Operator } from '../operators/operator.js';
 import { operatorFor, OWN_DOMAIN } from '../operators/table.js';
-import { attributesFor } from './step.js';
+import { attributesFor } from '../step.js';
+import { isDType, typeNamed } from '../types.js';
 
 function attributeFaults(node: Node, { attributes = {} }: Operator): string[] {
   const faults = Object.entries(attributes)
@@ -28,7 +28,7 @@ function inputFaults({ inputs }: Node, { inputs: forms, rest }: Operator): strin
 }
 
 function faultsOf(node: Node): string[] {
-  const title = [node.domain, node.op].filter(Boolean).join('.');
+  const title = titleOf(node);
   const operator = node.domain === OWN_DOMAIN ? undefined : operatorFor(node);
   if (!operator) return [`${title} (opset ${node.opset})`];
   const faults = [...attributeFaults(node, operator), ...inputFaults(node, operator)];

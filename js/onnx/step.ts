@@ -1,9 +1,9 @@
 // Runs one node.
-import { FormatError, FourlaneError, scope, ShapeError, Tensor } from '../../index.js';
-import { messageOf, show } from '../../support/values.js';
-import type { Node } from '../graph.js';
-import type { Input, Operator, Results } from '../operators/operator.js';
-import { asNumbers, asTensor, Host, MOST_ON_HOST, type Value } from '../values.js';
+import { FormatError, FourlaneError, scope, ShapeError, Tensor } from '../index.js';
+import { messageOf, show } from '../support/values.js';
+import type { Node } from './graph.js';
+import type { Input, Operator, Results } from './operators/operator.js';
+import { asNumbers, asTensor, Host, MOST_ON_HOST, type Value } from './values.js';
 
 export type AttributeValues = Record<string, unknown>;
 

@@ -1,7 +1,7 @@
 // The constants of one graph.
-import { internals, Tensor } from '../../index.js';
-import { isStored, type Stored } from '../graph.js';
-import { asNumbers, asTensor, deleteValue, fromStored, Host, suitsHost, type Value } from '../values.js';
+import { internals, Tensor } from '../index.js';
+import { isStored, type Stored } from './graph.js';
+import { asNumbers, asTensor, deleteValue, fromStored, Host, suitsHost, type Value } from './values.js';
 
 /** Where a contiguous tensor starts. */
 export const addressOf = (tensor: Tensor): number => internals.extensions.describe('run', tensor).address >>> 0;
