@@ -1,6 +1,6 @@
 // Activation functions, elementwise and along an axis.
 import { F, fuse, Ops, type Tensor } from '../../index.js';
-import { typedLike, widened } from './dtypes.js';
+import { asExactFloat, typedLike } from './dtypes.js';
 import { unary } from './elementwise.js';
 import { choice, int, operator, type Operators, real } from './operator.js';
 import { flattened, placesAlong, wrapAxis } from './shapes.js';
@@ -75,7 +75,7 @@ export const ACTIVATIONS: Operators = {
     since: 9,
     inputs: ['tensor'],
     attributes: { lambd: real(0.5), bias: real(0) },
-    run: ([x], { lambd, bias }) => typedLike(shrink(widened(x), lambd, bias), x),
+    run: ([x], { lambd, bias }) => typedLike(shrink(asExactFloat(x), lambd, bias), x),
   }),
   PRelu: [
     operator({

@@ -1,6 +1,7 @@
 // Convolutions. The kernels take two axes, so one is a flat image and a third is folded into the channels.
 import { F, type FusedOptions, scope, ShapeError, Tensor } from '../../index.js';
 import { countOf, show } from '../../support/values.js';
+import { widened } from './dtypes.js';
 import { type Attributes, int, numbers, operator, type Operators } from './operator.js';
 import {
   type Axis,
@@ -14,7 +15,6 @@ import {
   spatialSizes,
   statedAxes,
   tapPlaces,
-  widened,
   WINDOW_ATTRIBUTES,
 } from './windows.js';
 

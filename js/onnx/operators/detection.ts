@@ -1,6 +1,7 @@
 // What detectors do with boxes.
 import { ArgumentError, F, scope, ShapeError, Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
+import { asKernelFloat } from './dtypes.js';
 import { type Attributes, choice, int, operator, type Operators, real } from './operator.js';
 
 const { fround, max, min } = Math;
@@ -111,10 +112,7 @@ function alignRegions(x: Tensor, regions: Tensor, items: readonly number[], how:
   const y = Tensor.zeros([items.length, channels, how.output_height, how.output_width], { dtype: x.dtype });
   if (y.size === 0) return y;
   // With the channels last, every step runs along whole rows of them.
-  const images = x
-    .permute([0, 2, 3, 1])
-    .to(x.dtype === 'float64' ? 'float64' : 'float32')
-    .contiguous();
+  const images = asKernelFloat(x.permute([0, 2, 3, 1])).contiguous();
   const corners = regions.toTypedArray('float64');
   items.forEach((item, place) => {
     if (item < 0 || item >= batch) throw new ShapeError(`index ${item} is out of range for a batch of ${batch}`);

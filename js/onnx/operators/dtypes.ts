@@ -8,5 +8,11 @@ export const typedLike = (result: Tensor, { dtype }: Tensor | Host): Tensor =>
   result.dtype === dtype ? result : result.to(dtype);
 
 /** In a float type that holds its values, and the steps of a computation on them. */
-export const widened = (x: Tensor): Tensor =>
+export const asExactFloat = (x: Tensor): Tensor =>
   x.dtype === 'float32' ? x : x.to(x.dtype.endsWith('float16') ? 'float32' : 'float64');
+
+/** A half as float32, so that a result of several steps is rounded once. */
+export const widened = (x: Tensor): Tensor => (x.dtype.endsWith('float16') ? x.to('float32') : x);
+
+/** In one of the two types that every kernel takes, the extensions' too. Unlike `asExactFloat`, it may round. */
+export const asKernelFloat = (x: Tensor): Tensor => x.to(x.dtype === 'float64' ? 'float64' : 'float32');

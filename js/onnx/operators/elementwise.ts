@@ -1,7 +1,7 @@
 // Arithmetic, comparisons, logic and casts.
 import { type DType, DTypeError, F, fuse, Tensor } from '../../index.js';
 import { asTensor, Host } from '../values.js';
-import { isFloat, typedLike, widened } from './dtypes.js';
+import { asExactFloat, isFloat, typedLike } from './dtypes.js';
 import { choice, dtype, flag, int, operator, type Operators, real, required, unused } from './operator.js';
 import { wrapAxis } from './shapes.js';
 
@@ -64,7 +64,7 @@ const variadic = (run: Binary, compute?: Compute) =>
 function power(x: Tensor, exponent: Tensor | Host): Tensor {
   const isNumber = exponent instanceof Host && exponent.values.length === 1 && exponent.shape.length <= x.ndim;
   if (isNumber && isFloat(x)) return exponent.values[0] === 2 ? x.square() : x.pow(exponent.values[0]);
-  return typedLike((isFloat(exponent) ? widened(x) : x).pow(asTensor(exponent)), x);
+  return typedLike((isFloat(exponent) ? asExactFloat(x) : x).pow(asTensor(exponent)), x);
 }
 
 const MOST_FLOAT32 = 3.4028234663852886e38;
@@ -181,7 +181,7 @@ export const ELEMENTWISE: Operators = {
     run: (inputs) =>
       typedLike(
         inputs
-          .map(widened)
+          .map(asExactFloat)
           .reduce((a, b) => a.add(b))
           .div(inputs.length),
         inputs[0],

@@ -2,6 +2,7 @@
 import { type Activation, F, Tensor, type Weight } from '../../index.js';
 import { asNumbers, asTensor, Host, type Value } from '../values.js';
 import { CONV_ATTRIBUTES, convolve } from './convolutions.js';
+import { isFloat } from './dtypes.js';
 import { flag, int, numbers, operator, type Operators, real, required, type Setting, unused } from './operator.js';
 import { planWindows, spatialSizes } from './windows.js';
 
@@ -26,7 +27,6 @@ const ACTIVATIONS: Record<Activation, (x: Tensor) => Tensor> = {
 
 export const activate = (x: Tensor, name?: Activation): Tensor => (name ? ACTIVATIONS[name](x) : x);
 
-const isFloat = ({ dtype }: Tensor) => dtype.includes('float');
 const isLastAxis = (axis: number, { ndim }: Tensor) => ndim > 0 && (axis === -1 || axis === ndim - 1);
 
 /** Whether broadcasting `shape` against `target` gives `target`. */

@@ -2,23 +2,23 @@
 import { type DType, F, fuse, ShapeError, type Tensor } from '../../index.js';
 import { countOf, show } from '../../support/values.js';
 import { typeNamed } from '../types.js';
+import { typedLike, widened } from './dtypes.js';
 import { choice, flag, int, numbers, operator, type Operators, real, required, unused } from './operator.js';
 import { wrapAxis } from './shapes.js';
-import { lastAxes, widened } from './windows.js';
+import { lastAxes } from './windows.js';
 
 const epsilon = real(1e-5);
 /** Statistics are computed in float32 at least, so this decides only the dtype in which they are given out. */
 const stash_type = choice(1, 10, 11, 16);
 
 const hasShape = ({ shape }: Tensor, expected: readonly number[]) => String(shape) === String(expected);
-/** The kernels take parameters of the dtype of their input, which ONNX does not ask for. */
-const like = (x: Tensor, parameter: Tensor) => (parameter.dtype === x.dtype ? parameter : parameter.to(x.dtype));
 
 function batchNorm(x: Tensor, [scale, bias, mean, variance]: Tensor[], eps: number): Tensor {
   if (x.ndim === 1) return batchNorm(x.unsqueeze(1), [scale, bias, mean, variance], eps).squeeze(1);
   const wide = widened(x);
-  const options = { weight: like(wide, scale), bias: like(wide, bias), eps };
-  return F.batchNorm(wide, like(wide, mean), like(wide, variance), options).to(x.dtype);
+  // The kernel takes parameters of the dtype of its input, which ONNX does not ask for.
+  const options = { weight: typedLike(scale, wide), bias: typedLike(bias, wide), eps };
+  return F.batchNorm(wide, typedLike(mean, wide), typedLike(variance, wide), options).to(x.dtype);
 }
 
 const BATCH_INPUTS = ['tensor', 'tensor', 'tensor', 'tensor', 'tensor'] as const;

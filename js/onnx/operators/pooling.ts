@@ -1,6 +1,7 @@
 // Pools. A box's maximum or sum can be taken axis by axis, so the kernels for two axes serve any number.
 import { F, ShapeError, Tensor } from '../../index.js';
 import { countOf, show } from '../../support/values.js';
+import { widened } from './dtypes.js';
 import { choice, flag, operator, type Operators, real, required } from './operator.js';
 import {
   type Axis,
@@ -13,7 +14,6 @@ import {
   spanOf,
   spatialSizes,
   statedAxes,
-  widened,
   WINDOW_ATTRIBUTES,
   type WindowAttributes,
 } from './windows.js';

@@ -2,6 +2,7 @@
 import { ArgumentError, F, scope, ShapeError, Tensor } from '../../index.js';
 import { type Cell, recur, type State } from '../../support/recurrence.js';
 import { show } from '../../support/values.js';
+import { widened } from './dtypes.js';
 import {
   type Attributes,
   choice,
@@ -14,7 +15,6 @@ import {
   texts,
   unused,
 } from './operator.js';
-import { widened } from './windows.js';
 
 type Activate = (x: Tensor) => Tensor;
 

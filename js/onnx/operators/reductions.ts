@@ -2,7 +2,7 @@
 import { F, Tensor } from '../../index.js';
 import { countOf } from '../../support/values.js';
 import { Host } from '../values.js';
-import { isFloat, typedLike, widened } from './dtypes.js';
+import { asExactFloat, isFloat, typedLike } from './dtypes.js';
 import { flag, int, numbers, operator, type Operators, required, unused } from './operator.js';
 import { wrapAxis } from './shapes.js';
 
@@ -125,10 +125,10 @@ export const REDUCTIONS: Operators = {
   ReduceMax: reduction(extreme(F.amax, 0), (values) => Math.max(...values)),
   ReduceMin: reduction(extreme(F.amin, 1), (values) => Math.min(...values)),
   ReduceL1: reduction((x, over) => x.abs().sum(over)),
-  ReduceL2: reduction((x, over) => widened(x).norm(over)),
-  ReduceSumSquare: reduction((x, over) => (isFloat(x) ? widened(x) : x).square().sum(over)),
-  ReduceLogSum: reduction((x, over) => widened(x).sum(over).log()),
-  ReduceLogSumExp: reduction((x, over) => widened(x).logsumexp(over)),
+  ReduceL2: reduction((x, over) => asExactFloat(x).norm(over)),
+  ReduceSumSquare: reduction((x, over) => (isFloat(x) ? asExactFloat(x) : x).square().sum(over)),
+  ReduceLogSum: reduction((x, over) => asExactFloat(x).sum(over).log()),
+  ReduceLogSumExp: reduction((x, over) => asExactFloat(x).logsumexp(over)),
   ArgMax: argExtreme(F.argmax),
   ArgMin: argExtreme(F.argmin),
   CumSum: running(11, F.cumsum, 0),

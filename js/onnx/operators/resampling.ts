@@ -1,9 +1,9 @@
 // Operators that read an image at other places than its pixels.
 import { F, ShapeError, Tensor } from '../../index.js';
 import { countOf, show } from '../../support/values.js';
+import { widened } from './dtypes.js';
 import { choice, flag, numbers, operator, type Operators, required } from './operator.js';
 import { interpolable, resize, RESIZE_ATTRIBUTES } from './resize.js';
-import { widened } from './windows.js';
 
 const mode = choice('nearest', 'linear', 'bilinear');
 

@@ -2,11 +2,9 @@
 import { ArgumentError, type DType, F, ShapeError, Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
 import { loaded } from '../extensions.js';
+import { asKernelFloat } from './dtypes.js';
 import { dtype, flag, int, operator, type Operators } from './operator.js';
 import { wrapAxis } from './shapes.js';
-
-/** The extensions take no halves. */
-const widened = (x: Tensor) => x.to(x.dtype === 'float64' ? 'float64' : 'float32');
 
 interface Direction {
   inverse?: boolean;
@@ -20,9 +18,9 @@ function transform(x: Tensor, n: number | undefined, axis: number, { inverse, on
   const parts = x.shape[x.ndim - 1];
   if (parts !== 1 && parts !== 2) throw new ShapeError(`the last size of ${show(x.shape)} must be 1 or 2`);
   if (dim === x.ndim - 1) throw new ShapeError(`axis ${axis} holds the parts of a complex number`);
-  const real = parts === 1 ? widened(x).squeeze(-1) : undefined;
+  const real = parts === 1 ? asKernelFloat(x).squeeze(-1) : undefined;
   if (real && onesided && !inverse) return fft.rfft(real, { n, dim });
-  const complex = real ? fft.complex(real) : widened(x);
+  const complex = real ? fft.complex(real) : asKernelFloat(x);
   if (inverse) return onesided ? fft.irfft(complex, { n, dim }).unsqueeze(-1) : fft.ifft(complex, { n, dim });
   const spectrum = fft.fft(complex, { n, dim });
   return onesided ? spectrum.narrow(dim, 0, (spectrum.shape[dim] >> 1) + 1) : spectrum;
@@ -30,12 +28,12 @@ function transform(x: Tensor, n: number | undefined, axis: number, { inverse, on
 
 function shortTime(x: Tensor, step: number, window: Tensor | undefined, length: number | undefined, onesided: boolean) {
   // PyTorch's exporter leaves out the last axis of a real signal.
-  const signal = widened(x.ndim === 2 ? x.unsqueeze(-1) : x);
+  const signal = asKernelFloat(x.ndim === 2 ? x.unsqueeze(-1) : x);
   if (signal.ndim !== 3) throw new ShapeError(`the signal must be [batch, length, 1 or 2], not ${show(x.shape)}`);
   length ??= window?.size ?? signal.shape[1];
   if (window && window.size !== length) throw new ShapeError(`the window has ${window.size} values, not ${length}`);
   const frames = F.unfold(signal, 1, length, step);
-  const weighted = window ? frames.mul(widened(window)) : frames;
+  const weighted = window ? frames.mul(asKernelFloat(window)) : frames;
   return transform(weighted.transpose(2, 3), undefined, 2, { onesided }).to(x.dtype);
 }
 
@@ -114,6 +112,6 @@ export const SIGNALS: Operators = {
     since: 11,
     needs: 'linalg',
     inputs: ['tensor'],
-    run: ([x]) => loaded.linalg.det(widened(x)).to(x.dtype),
+    run: ([x]) => loaded.linalg.det(asKernelFloat(x)).to(x.dtype),
   }),
 };

@@ -128,6 +128,3 @@ export const tapPlaces = ({ kernel, count, stride, dilation, before }: Axis): In
   );
 
 export const lastAxes = (count: number): number[] => Array.from({ length: count }, (_, place) => place - count);
-
-/** A half as float32, so that a result of several steps is rounded once. */
-export const widened = (x: Tensor): Tensor => (x.dtype.endsWith('float16') ? x.to('float32') : x);
