@@ -1,9 +1,9 @@
 // Activation functions, elementwise and along an axis.
 import { F, fuse, Ops, type Tensor } from '../../index.js';
+import { flattened, placesAlong, wrapAxis } from './axes.js';
 import { asExactFloat, typedLike } from './dtypes.js';
 import { unary } from './elementwise.js';
 import { choice, int, operator, type Operators, real } from './operator.js';
-import { flattened, placesAlong, wrapAxis } from './shapes.js';
 
 const withAlpha = (fallback: number, run: (x: Tensor, alpha: number) => Tensor) =>
   operator({

@@ -1,18 +1,18 @@
 // The default domain's attention and rotary embedding.
-import { type DType, F, fuse, ShapeError, Tensor } from '../../index.js';
+import { type DType, F, ShapeError, Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
+import { joinHeads, rotate, splitHeads } from './heads.js';
 import { type Attributes, choice, dtype, flag, int, operator, type Operators, real } from './operator.js';
 
 /** `x` as [batch, heads, tokens, headDim]. */
 function withHeads(x: Tensor, heads: number | undefined, attribute: string): Tensor {
   if (x.ndim === 4) return x;
   if (x.ndim !== 3) throw new ShapeError(`${show(x.shape)} must have 3 or 4 axes`);
-  const [batch, tokens, width] = x.shape;
+  const width = x.shape[2];
   if (!heads || width % heads !== 0) throw new ShapeError(`${attribute} must divide ${width}, and is ${show(heads)}`);
-  return x.reshape([batch, tokens, heads, width / heads]).transpose(1, 2);
+  return splitHeads(x, heads);
 }
 
-const withoutHeads = (x: Tensor) => x.transpose(1, 2).flatten(2);
 const counting = (start: number, length: number) => Tensor.arange(start, start + length, 1, { dtype: 'int32' });
 
 /** `mask`, which also hides all that is not `visible`. */
@@ -79,20 +79,9 @@ const attention = operator({
     const [y, scores] = isFused
       ? [F.scaledDotProductAttention(q, k, v.to(q.dtype), { mask, causal, scale: settings.scale })]
       : inStages([q, k, v], mask, settings);
-    return [(query.ndim === 3 ? withoutHeads(y) : y).to(q.dtype), k, v, outputs[3] ? scores.to(q.dtype) : undefined];
+    return [(query.ndim === 3 ? joinHeads(y) : y).to(q.dtype), k, v, outputs[3] ? scores.to(q.dtype) : undefined];
   },
 });
-
-const turn = /* @__PURE__ */ fuse((x, cos, partner, sin) => F.add(F.mul(x, cos), F.mul(partner, sin)));
-
-/** Turns the pairs in the last axis of `x`, which `cos` and `sin` have one value each for. */
-function rotated(x: Tensor, cos: Tensor, sin: Tensor, isInterleaved: boolean): Tensor {
-  const half = cos.shape[cos.ndim - 1];
-  const axis = isInterleaved ? -1 : -2;
-  const pairs = x.reshape([...x.shape.slice(0, -1), ...(isInterleaved ? [half, 2] : [2, half])]);
-  const partners = isInterleaved ? pairs.index('...', '::-1') : pairs.index('...', '::-1', ':');
-  return turn(pairs, cos.unsqueeze(axis), partners, F.stack([sin.neg(), sin], axis)).reshape(x.shape);
-}
 
 export const ATTENTION: Operators = {
   Attention: attention,
@@ -109,9 +98,8 @@ export const ATTENTION: Operators = {
       if (2 * cos.shape[cos.ndim - 1] !== width) {
         throw new ShapeError(`the caches, of ${show(cosines.shape)}, must end in half of ${width}`);
       }
-      const turned = rotated(x.narrow(3, 0, width), cos, sin, interleaved);
-      const y = width === x.shape[3] ? turned : F.cat([turned, x.narrow(3, width, x.shape[3] - width)], 3);
-      return input.ndim === 3 ? withoutHeads(y) : y;
+      const y = rotate(x, cos, sin, interleaved);
+      return input.ndim === 3 ? joinHeads(y) : y;
     },
   }),
 };

@@ -2,8 +2,8 @@
 import { type DType, F, FormatError, scope, ShapeError, Tensor } from '../../index.js';
 import type { Declared } from '../graph.js';
 import { asNumbers, asTensor, deleteValue, Host, type Value } from '../values.js';
+import { wrapAxis } from './axes.js';
 import { type Body, body, int, numbers, operator, type Operators, required } from './operator.js';
-import { wrapAxis } from './shapes.js';
 
 type Dense = Tensor | Host;
 

@@ -1,9 +1,9 @@
 // Arithmetic, comparisons, logic and casts.
 import { type DType, DTypeError, F, fuse, Tensor } from '../../index.js';
 import { asTensor, Host } from '../values.js';
+import { wrapAxis } from './axes.js';
 import { asExactFloat, isFloat, typedLike } from './dtypes.js';
 import { choice, dtype, flag, int, operator, type Operators, real, required, unused } from './operator.js';
-import { wrapAxis } from './shapes.js';
 
 type Compute = (...values: number[]) => number | boolean;
 type Binary = (a: Tensor, b: Tensor) => Tensor;

@@ -2,6 +2,7 @@
 import { ArgumentError, type DType, Random, Tensor } from '../../index.js';
 import type { Stored } from '../graph.js';
 import { asNumbers, fromStored, Host, hostVector, MOST_ON_HOST } from '../values.js';
+import { placesAlong } from './axes.js';
 import { isFloat } from './dtypes.js';
 import {
   dtype,
@@ -15,7 +16,6 @@ import {
   type Setting,
   stored,
 } from './operator.js';
-import { placesAlong } from './shapes.js';
 
 /** With bytes of its own, which are aligned and do not hold on to the file's. */
 const filling: Setting<Stored> = {

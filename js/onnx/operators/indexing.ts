@@ -2,9 +2,9 @@
 import { F, fuse, ShapeError, Tensor } from '../../index.js';
 import { countOf, show } from '../../support/values.js';
 import { asTensor, Host } from '../values.js';
+import { placesAlong, wrapAxis } from './axes.js';
 import { typedLike } from './dtypes.js';
 import { choice, int, operator, type Operators } from './operator.js';
-import { placesAlong, wrapAxis } from './shapes.js';
 
 /** Negative indices count from the end. One that is out of range stays, for the message. */
 export const wrapIndices = fuse((indices, size) =>

@@ -2,10 +2,9 @@
 import { type DType, F, fuse, ShapeError, type Tensor } from '../../index.js';
 import { countOf, show } from '../../support/values.js';
 import { typeNamed } from '../types.js';
+import { lastAxes, wrapAxis } from './axes.js';
 import { typedLike, widened } from './dtypes.js';
 import { choice, flag, int, numbers, operator, type Operators, real, required, unused } from './operator.js';
-import { wrapAxis } from './shapes.js';
-import { lastAxes } from './windows.js';
 
 const epsilon = real(1e-5);
 /** Statistics are computed in float32 at least, so this decides only the dtype in which they are given out. */

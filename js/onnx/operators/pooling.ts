@@ -1,12 +1,12 @@
 // Pools. A box's maximum or sum can be taken axis by axis, so the kernels for two axes serve any number.
 import { F, ShapeError, Tensor } from '../../index.js';
 import { countOf, show } from '../../support/values.js';
+import { lastAxes } from './axes.js';
 import { widened } from './dtypes.js';
 import { choice, flag, operator, type Operators, real, required } from './operator.js';
 import {
   type Axis,
   gatherWindows,
-  lastAxes,
   overhangOf,
   padAxes,
   padForWindows,

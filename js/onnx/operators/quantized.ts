@@ -1,9 +1,9 @@
 // Operators on 8-bit and 4-bit integers that stand for real numbers.
 import { type DType, DTypeError, F, fuse, ShapeError, Tensor } from '../../index.js';
 import { countOf, show } from '../../support/values.js';
+import { wrapAxis } from './axes.js';
 import { CONV_ATTRIBUTES, type ConvAttributes } from './convolutions.js';
 import { dtype, int, operator, type Operators, unused } from './operator.js';
-import { wrapAxis } from './shapes.js';
 import { gatherWindows, planWindows } from './windows.js';
 
 const RANGES: Partial<Record<DType, [least: number, most: number]>> = {

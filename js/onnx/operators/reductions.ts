@@ -2,9 +2,9 @@
 import { F, Tensor } from '../../index.js';
 import { countOf } from '../../support/values.js';
 import { Host } from '../values.js';
+import { wrapAxis } from './axes.js';
 import { asExactFloat, isFloat, typedLike } from './dtypes.js';
 import { flag, int, numbers, operator, type Operators, required, unused } from './operator.js';
-import { wrapAxis } from './shapes.js';
 
 interface Over {
   dims: readonly number[];

@@ -1,8 +1,8 @@
 // Resizing, axis by axis. What PyTorch's `interpolate` can say goes to its kernel.
 import { type DType, F, FormatError, fuse, scope, ShapeError, Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
+import { wrapAxis } from './axes.js';
 import { type Attributes, choice, flag, numbers, real } from './operator.js';
-import { wrapAxis } from './shapes.js';
 import { listOf } from './windows.js';
 
 /** How one axis is resized. */

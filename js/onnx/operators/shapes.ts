@@ -2,31 +2,14 @@
 import { F, ShapeError, Tensor } from '../../index.js';
 import { countOf, show } from '../../support/values.js';
 import { Host, hostVector, MOST_ON_HOST } from '../values.js';
+import { flattened, wrapAxis } from './axes.js';
 import { typedLike } from './dtypes.js';
 import { choice, flag, int, numbers, operator, type Operators, required } from './operator.js';
-
-/** `axis` counted from the first of `rank` axes. */
-export function wrapAxis(axis: number, rank: number): number {
-  if (axis < -rank || axis >= rank) throw new ShapeError(`axis ${axis} is out of range for rank ${rank}`);
-  return axis < 0 ? axis + rank : axis;
-}
 
 function reshaped(from: readonly number[], to: readonly number[], allowsZero: boolean): number[] {
   if (!allowsZero && to.lastIndexOf(0) >= from.length)
     throw new ShapeError(`${show(from)} has no size for ${show(to)}`);
   return to.map((size, axis) => (size === 0 && !allowsZero ? from[axis] : size));
-}
-
-/** As a matrix, whose columns are the axes from `axis` on. */
-export function flattened(x: Tensor, axis: number): Tensor {
-  const cut = axis === x.ndim ? axis : wrapAxis(axis, x.ndim);
-  return x.reshape([countOf(x.shape.slice(0, cut)), countOf(x.shape.slice(cut))]);
-}
-
-/** 0, 1, 2… along one axis of `shape`, ready to be broadcast to it. */
-export function placesAlong(shape: readonly number[], axis: number): Tensor {
-  const along = wrapAxis(axis, shape.length);
-  return Tensor.arange(0, shape[along], 1, 'int64').reshape(shape.map((size, each) => (each === along ? size : 1)));
 }
 
 /** Without `axes`, all those of size 1 go. */

@@ -2,9 +2,9 @@
 import { ArgumentError, type DType, F, ShapeError, Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
 import { loaded } from '../extensions.js';
+import { wrapAxis } from './axes.js';
 import { asKernelFloat } from './dtypes.js';
 import { dtype, flag, int, operator, type Operators } from './operator.js';
-import { wrapAxis } from './shapes.js';
 
 interface Direction {
   inverse?: boolean;

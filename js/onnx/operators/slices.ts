@@ -2,9 +2,9 @@
 import { ArgumentError, F, ShapeError, type Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
 import { asTensor, Host, hostVector } from '../values.js';
+import { wrapAxis } from './axes.js';
 import { typedLike } from './dtypes.js';
 import { choice, flag, int, numbers, operator, type Operators, real, required } from './operator.js';
-import { wrapAxis } from './shapes.js';
 
 type List = readonly number[];
 

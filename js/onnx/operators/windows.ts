@@ -126,5 +126,3 @@ export const tapPlaces = ({ kernel, count, stride, dilation, before }: Axis): In
     { length: kernel * count },
     (_, at) => (at % count) * stride + Math.floor(at / count) * dilation - before,
   );
-
-export const lastAxes = (count: number): number[] => Array.from({ length: count }, (_, place) => place - count);

@@ -1,6 +1,7 @@
 // Attention and MultiHeadAttention, which differ in where the projections are made.
 import { F, ShapeError, Tensor } from '../../../index.js';
 import { show } from '../../../support/values.js';
+import { joinHeads, splitHeads } from '../heads.js';
 import {
   type Attributes,
   choice,
@@ -13,7 +14,6 @@ import {
   required,
   unused,
 } from '../operator.js';
-import { joinHeads, splitHeads } from './rotary.js';
 
 const SHARED = {
   mask_filter_value: real(-10000),

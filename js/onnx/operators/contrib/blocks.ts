@@ -1,9 +1,9 @@
 // Weights of 2, 4 or 8 bits, in blocks that share a scale.
 import { F, scope, ShapeError, Tensor } from '../../../index.js';
 import { show } from '../../../support/values.js';
+import { wrapAxis } from '../axes.js';
 import { type Attributes, choice, int, operator, type Operators, required, unused } from '../operator.js';
 import { fromSteps, spread } from '../quantized.js';
-import { wrapAxis } from '../shapes.js';
 
 /** The most weights that are held as floats at a time. */
 const MOST_WIDENED = 1 << 18;

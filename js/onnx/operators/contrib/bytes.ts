@@ -1,9 +1,9 @@
 // What onnxruntime's static quantizer writes in its QOperator format: float operators between bytes and bytes.
 import { F, ShapeError, type Tensor } from '../../../index.js';
 import { countOf } from '../../../support/values.js';
+import { wrapAxis } from '../axes.js';
 import { choice, flag, int, operator, type Operators, real, required } from '../operator.js';
 import { fromSteps, multiplyBytes, quantize, scalarIfSingle } from '../quantized.js';
-import { wrapAxis } from '../shapes.js';
 
 const reals = (x: Tensor, scale: number, zero = 0) => fromSteps(x.to('float32'), zero, scale);
 

@@ -1,8 +1,9 @@
 // GroupQueryAttention: a decoder's attention with its rotation and its cache, whose rows may differ in length.
 import { F, ShapeError, Tensor } from '../../../index.js';
 import { show } from '../../../support/values.js';
+import { joinHeads, rotate, splitHeads } from '../heads.js';
 import { type Attributes, choice, flag, int, operator, type Operators, real, required } from '../operator.js';
-import { joinHeads, rotate, rowsAt, splitHeads } from './rotary.js';
+import { rowsAt } from './rotary.js';
 
 const SETTINGS = {
   causal: choice(1),

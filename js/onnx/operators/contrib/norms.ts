@@ -1,8 +1,8 @@
 // The layer norms that onnxruntime's optimizer writes.
 import { F, fuse, Tensor } from '../../../index.js';
 import type { Node } from '../../graph.js';
+import { wrapAxis } from '../axes.js';
 import { int, operator, type Operators, real, unused } from '../operator.js';
-import { wrapAxis } from '../shapes.js';
 
 const addThree = fuse((a, b, c) => a.add(b).add(c));
 const sumOf = (a: Tensor, b: Tensor, c?: Tensor) => (c ? addThree(a, b, c) : a.add(b));
