@@ -3,7 +3,7 @@ import { FormatError, FourlaneError, scope, ShapeError, Tensor } from '../index.
 import { messageOf, show } from '../support/values.js';
 import type { Node } from './graph.js';
 import type { Input, Operator, Results } from './operators/operator.js';
-import { asNumbers, asTensor, Host, MOST_ON_HOST, type Value } from './values.js';
+import { anotherHandle, asNumbers, asTensor, Host, MOST_ON_HOST, type Value } from './values.js';
 
 export type AttributeValues = Record<string, unknown>;
 
@@ -35,15 +35,12 @@ function ownResults(results: Results, given: readonly unknown[]): (Value | undef
   const list = (Array.isArray(results) ? results : [results]) as (Value | undefined)[];
   const mayHoldAny = given.some(Array.isArray);
   return list.map((result, place) => {
-    if (Array.isArray(result)) return result.map((tensor) => tensor.detach());
-    if (result instanceof Host) return result.tensor ? withoutTensor(result) : result;
+    if (Array.isArray(result)) return anotherHandle(result);
+    if (result instanceof Host) return result.tensor ? anotherHandle(result) : result;
     const isBorrowed = mayHoldAny || given.includes(result) || list.indexOf(result) < place;
     return result instanceof Tensor && isBorrowed ? result.detach() : result;
   });
 }
-
-const withoutTensor = (host: Host) =>
-  host.isExact ? new Host(host.dtype, host.shape, host.values) : host.tensor!.detach();
 
 function located(op: string, node: Node, error: unknown): Error {
   // What an operator did not foresee comes from a node that breaks its specification.
@@ -64,7 +61,7 @@ export function runNode(
     if (operator.onHost && values.every(isExactHost)) {
       const result = operator.onHost(values, attributes);
       if (result?.isExact && result.values.length <= MOST_ON_HOST)
-        return [result.tensor ? withoutTensor(result) : result];
+        return [result.tensor ? anotherHandle(result) : result];
     }
     let outputs: (Value | undefined)[] = [];
     scope(() => {

@@ -1,5 +1,5 @@
 // What flows between the nodes of a running graph.
-import { type DType, type QuantizedTensor, Tensor } from '../index.js';
+import { type DType, FormatError, type QuantizedTensor, Tensor } from '../index.js';
 import type { Stored } from './graph.js';
 
 /** The most values that are kept in JavaScript. */
@@ -48,4 +48,17 @@ export const fromStored = ({ type, shape, bytes }: Stored): Tensor =>
 export function deleteValue(value: Value | undefined): void {
   if (Array.isArray(value)) value.forEach(deleteValue);
   else (value instanceof Host ? value.tensor : value)?.delete();
+}
+
+/** The same value, which can be deleted apart from this one. */
+export function anotherHandle(value: Value): Value {
+  if (Array.isArray(value)) return value.map((tensor) => tensor.detach());
+  if (value instanceof Host)
+    return value.isExact ? new Host(value.dtype, value.shape, value.values) : asTensor(value).detach();
+  return value instanceof Tensor ? value.detach() : value;
+}
+
+export function dense(value: Value | undefined, what: string): Tensor | Host {
+  if (value instanceof Tensor || value instanceof Host) return value;
+  throw new FormatError(`${what} must be a tensor`);
 }

@@ -26,7 +26,7 @@ export interface Decoded {
 }
 
 /** How deep graphs may lie in one another. */
-export const MOST_NESTING = 32;
+const MOST_NESTING = 32;
 
 const MODEL = { graph: 7, opsets: 8, functions: 25 };
 const GRAPH = { nodes: 1, constants: 5, inputs: 11, outputs: 12, sparseConstants: 15 };

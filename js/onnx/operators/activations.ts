@@ -33,7 +33,7 @@ const prelu = (x: Tensor, slope: Tensor) => (x.dtype === 'float32' ? Ops.prelu(x
 
 const celu = fuse((x, alpha) => x.where(x.gt(0), x.div(alpha).expm1().mul(alpha)));
 const selu = fuse((x, alpha, gamma) => x.where(x.gt(0), x.expm1().mul(alpha)).mul(gamma));
-const hardSigmoid = fuse((x, alpha, beta) => x.mul(alpha).add(beta).clamp(0, 1));
+export const hardSigmoid = fuse((x, alpha, beta) => x.mul(alpha).add(beta).clamp(0, 1));
 const swish = fuse((x, alpha) => x.mul(alpha).sigmoid().mul(x));
 const softsign = fuse((x) => x.div(x.abs().add(1)));
 const shrink = fuse((x, limit, bias) => x.add(bias).where(x.neg().gt(limit), x.sub(bias).where(x.gt(limit), 0)));

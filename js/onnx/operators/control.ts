@@ -1,16 +1,11 @@
 // Operators that run graphs of their own.
 import { type DType, F, FormatError, scope, ShapeError, Tensor } from '../../index.js';
 import type { Declared } from '../graph.js';
-import { asNumbers, asTensor, deleteValue, Host, type Value } from '../values.js';
+import { asNumbers, asTensor, deleteValue, dense, Host, type Value } from '../values.js';
 import { wrapAxis } from './axes.js';
 import { type Body, body, int, numbers, operator, type Operators, required } from './operator.js';
 
 type Dense = Tensor | Host;
-
-export function dense(value: Value | undefined, what: string): Dense {
-  if (value instanceof Tensor || value instanceof Host) return value;
-  throw new FormatError(`${what} must be a tensor`);
-}
 
 function isTrue(condition: Value): boolean {
   const values = asNumbers(dense(condition, 'the condition'));

@@ -28,7 +28,7 @@ const stepsOf = (axes: readonly Axis[]) => ({
 });
 
 /** One value for each channel, shaped to broadcast to `x`. */
-export const perChannel = (values: Tensor, x: Tensor): Tensor =>
+const perChannel = (values: Tensor, x: Tensor): Tensor =>
   values.reshape(x.shape.slice(1).map((size, axis) => (axis === 0 ? size : 1)));
 
 function convolveAxes(
@@ -86,7 +86,7 @@ function overlapAdd(windows: Tensor, at: number, axis: Axis): Tensor {
 }
 
 /** `axes` describe the convolution that this undoes: `size` is the result's, and `count` the input's. */
-function spread(x: Tensor, w: Tensor, bias: Tensor | undefined, axes: Axis[], groups: number): Tensor {
+function convolveTransposed(x: Tensor, w: Tensor, bias: Tensor | undefined, axes: Axis[], groups: number): Tensor {
   let y: Tensor;
   if (axes.length <= 2) {
     const transposed = axes.length === 1 ? F.convTranspose1d : F.convTranspose2d;
@@ -103,7 +103,7 @@ function spread(x: Tensor, w: Tensor, bias: Tensor | undefined, axes: Axis[], gr
   } else {
     const [depth, ...others] = axes;
     const images = widened(x).transpose(1, 2).flatten(0, 1);
-    const planes = spread(images, widened(w).flatten(1, 2), undefined, others, groups);
+    const planes = convolveTransposed(images, widened(w).flatten(1, 2), undefined, others, groups);
     const shape = [x.shape[0], depth.count, w.shape[1] * groups, depth.kernel, ...planes.shape.slice(2)];
     y = overlapAdd(planes.reshape(shape).movedim(1, 3), 2, depth);
   }
@@ -207,7 +207,8 @@ export const CONVOLUTIONS: Operators = {
     since: 1,
     inputs: ['tensor', 'tensor', 'tensor?'],
     attributes: TRANSPOSE_ATTRIBUTES,
-    run: ([x, w, bias], attributes) => spread(x, w, bias, transposedAxes(x, w, attributes), attributes.group),
+    run: ([x, w, bias], attributes) =>
+      convolveTransposed(x, w, bias, transposedAxes(x, w, attributes), attributes.group),
   }),
   Col2Im: operator({
     since: 18,

@@ -7,7 +7,7 @@ import { typedLike } from './dtypes.js';
 import { choice, int, operator, type Operators } from './operator.js';
 
 /** Negative indices count from the end. One that is out of range stays, for the message. */
-export const wrapIndices = fuse((indices, size) =>
+const wrapIndices = fuse((indices, size) =>
   indices.add(size).where(indices.lt(0).logicalAnd(indices.add(size).ge(0)), indices),
 );
 

@@ -3,7 +3,7 @@ import { F, type Tensor } from '../../index.js';
 import { isFloat, typedLike } from './dtypes.js';
 import { flag, operator, type Operators, real, required, text, unused } from './operator.js';
 
-const scaled = (x: Tensor, factor: number) => (factor === 1 ? x : x.mul(factor));
+export const scaled = (x: Tensor, factor: number) => (factor === 1 ? x : x.mul(factor));
 
 export const PRODUCTS: Operators = {
   MatMul: operator({ since: 1, inputs: ['tensor', 'tensor'], run: ([a, b]) => a.matmul(b) }),

@@ -1,6 +1,6 @@
 // Resizing, axis by axis. What PyTorch's `interpolate` can say goes to its kernel.
 import { type DType, F, FormatError, fuse, scope, ShapeError, Tensor } from '../../index.js';
-import { show } from '../../support/values.js';
+import { keysOf, show } from '../../support/values.js';
 import { wrapAxis } from './axes.js';
 import { type Attributes, choice, flag, numbers, real } from './operator.js';
 import { listOf } from './windows.js';
@@ -41,8 +41,6 @@ const NEAREST = {
   floor: Math.floor,
   ceil: Math.ceil,
 } satisfies Record<string, (at: number) => number>;
-
-const keysOf = <Table extends object>(table: Table) => Object.keys(table) as (keyof Table & string)[];
 
 export const RESIZE_ATTRIBUTES = {
   antialias: flag(false),

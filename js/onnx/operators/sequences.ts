@@ -1,8 +1,7 @@
 // Sequences of tensors, and values that may be absent.
 import { ArgumentError, F, ShapeError, type Tensor } from '../../index.js';
-import { asNumbers, asTensor, Host } from '../values.js';
+import { asNumbers, asTensor, dense, Host } from '../values.js';
 import { wrapAxis } from './axes.js';
-import { dense } from './control.js';
 import { body, dtype, flag, int, operator, type Operators, required, unused } from './operator.js';
 
 /** `position` counted from the start. */

@@ -4,8 +4,8 @@ import type { Constants } from '../constants.js';
 import type { Node } from '../graph.js';
 import { zerosOfBlocks } from '../operators/contrib/blocks.js';
 import { RUN } from '../operators/quantized-fused.js';
-import { OWN_DOMAIN } from '../operators/table.js';
 import { countReads, type Pass } from './draft.js';
+import { nodeFor } from './patterns.js';
 
 /** MatMulNBits' `accuracy_level`. */
 const ACCURACY = { float32: 1, int8: 4 };
@@ -77,9 +77,9 @@ function quantizedWeight({ inputs, attributes }: Node, constants: Constants): Qu
 function asBlockLinear(node: Node, constants: Constants): Node | undefined {
   const weight = quantizedWeight(node, constants);
   if (!weight) return undefined;
-  const attributes = new Map([['mayRoundToBytes', Number(node.attributes.get('accuracy_level') === ACCURACY.int8)]]);
-  const inputs = [node.inputs[0], constants.add(weight), node.inputs[5] ?? ''];
-  return { ...node, domain: OWN_DOMAIN, op: 'BlockLinear', inputs, attributes };
+  const attributes = { mayRoundToBytes: Number(node.attributes.get('accuracy_level') === ACCURACY.int8) };
+  const inputs = [node.inputs[0], constants.add(weight), node.inputs[5]];
+  return nodeFor(node, { op: 'BlockLinear', inputs, attributes });
 }
 
 /** Picking rows of a packed tensor would widen all of it first. */
@@ -89,14 +89,9 @@ function asGatherNibbles(node: Node, constants: Constants): Node | undefined {
   if ([-1, data.ndim - 1].includes((node.attributes.get('gather_axis') as number | undefined) ?? 0)) return undefined;
   const shape = [...data.shape.slice(0, -1), data.shape.at(-1)! / 2];
   const bytes = constants.add(Tensor.fromByteArray(data.toByteArray(), { dtype: 'uint8', shape }));
-  const inputs = [
-    bytes,
-    node.inputs[1],
-    node.inputs[2],
-    zeros ? constants.add(zeros.to('int8')) : (node.inputs[3] ?? ''),
-  ];
-  const attributes = new Map([...node.attributes, ['isSigned', Number(data.dtype === 'int4')]]);
-  return { ...node, domain: OWN_DOMAIN, op: 'GatherNibbles', inputs, attributes };
+  const inputs = [bytes, node.inputs[1], node.inputs[2], zeros ? constants.add(zeros.to('int8')) : node.inputs[3]];
+  const attributes = { ...Object.fromEntries(node.attributes), isSigned: Number(data.dtype === 'int4') };
+  return nodeFor(node, { op: 'GatherNibbles', inputs, attributes });
 }
 
 const REWRITES = new Map([

@@ -1,8 +1,8 @@
 // Joins what follows an integer product in a dynamically quantized model: [Add,] Cast, Mul and up to two Adds.
 import type { Node } from '../graph.js';
-import { OWN_DOMAIN } from '../operators/table.js';
 import { typeNamed } from '../types.js';
 import { countReads, type Pass } from './draft.js';
+import { nodeFor } from './patterns.js';
 
 const MOST_ADDENDS = 2;
 
@@ -30,7 +30,7 @@ export const joinScaledSums: Pass = (draft) => {
     if (!factor) continue;
     const addends = Array.from({ length: MOST_ADDENDS }, () => follow('Add') ?? []).flat();
     const inputs = [product.outputs[0], shift, factor, ...addends];
-    joined.set(last, { ...last, domain: OWN_DOMAIN, op: 'ScaleSums', opset: 1, inputs, attributes: new Map() });
+    joined.set(last, nodeFor(last, { op: 'ScaleSums', inputs }));
   }
   draft.nodes = draft.nodes.map((node) => joined.get(node) ?? node);
 };

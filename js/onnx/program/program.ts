@@ -8,7 +8,7 @@ import { operatorFor } from '../operators/table.js';
 import type { Draft, Pass, PassOptions } from '../passes/draft.js';
 import { dropUnused } from '../passes/unused.js';
 import { attributesFor, type AttributeValues, runNode } from '../step.js';
-import { asTensor, deleteValue, Host, type Value } from '../values.js';
+import { anotherHandle, deleteValue, Host, type Value } from '../values.js';
 
 /** The slot of every input or output that is left out. */
 const NOWHERE = 0;
@@ -183,11 +183,4 @@ function withOwnBytes(node: Node): Node {
     if (isStored(value)) attributes.set(name, { ...value, bytes: value.bytes.slice() });
   }
   return { ...node, attributes };
-}
-
-function anotherHandle(value: Value): Value {
-  if (Array.isArray(value)) return value.map((tensor) => tensor.detach());
-  if (value instanceof Host)
-    return value.isExact ? new Host(value.dtype, value.shape, value.values) : asTensor(value).detach();
-  return value instanceof Tensor ? value.detach() : value;
 }

@@ -1,11 +1,12 @@
 // The GELU family, and the activations that fused products name.
 import { fuse, type Tensor } from '../../../index.js';
+import { keysOf } from '../../../support/values.js';
+import { hardSigmoid } from '../activations.js';
 import { type Attributes, choice, operator, type Operators, real } from '../operator.js';
 
 const biasedGelu = fuse((x, bias) => x.add(bias).gelu());
 const biasedTanhGelu = fuse((x, bias) => x.add(bias).gelu('tanh'));
 const quickGelu = fuse((x, alpha) => x.mul(x.mul(alpha).sigmoid()));
-const hardSigmoid = fuse((x, alpha, beta) => x.mul(alpha).add(beta).clamp(0, 1));
 
 type Activate = (x: Tensor, alpha?: number, beta?: number) => Tensor;
 
@@ -22,9 +23,9 @@ const ACTIVATE = {
   Clip: (x, least = -Infinity, most = Infinity) => x.clamp(least, most),
 } satisfies Record<string, Activate>;
 
-export const ACTIVATION = { activation: choice(...(Object.keys(ACTIVATE) as (keyof typeof ACTIVATE)[])) };
+export const ACTIVATION = { activation: choice(...keysOf(ACTIVATE)) };
 
-export const activate = (
+export const activateAsNamed = (
   x: Tensor,
   { activation }: Attributes<typeof ACTIVATION>,
   alpha?: number,

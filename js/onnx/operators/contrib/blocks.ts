@@ -17,7 +17,7 @@ function unpack(bytes: Tensor, bits: number): Tensor {
   return F.stack(fields, -1).flatten(-2);
 }
 
-export const BLOCK_PRODUCT = {
+const BLOCK_PRODUCT = {
   K: required(int()),
   N: required(int()),
   // The least accuracy that will do.

@@ -2,10 +2,11 @@
 import type { Tensor } from '../../../index.js';
 import { CONV_ATTRIBUTES, convolve } from '../convolutions.js';
 import { flag, numbers, operator, type Operators, real, unused } from '../operator.js';
+import { scaled } from '../products.js';
 import { scaleSums } from '../quantized-fused.js';
 import { multiplyBytes, quantizeDynamically, scalarIfSingle } from '../quantized.js';
 import { layerFault, LSTM_ATTRIBUTES, runLayer } from '../recurrent.js';
-import { activate, ACTIVATION } from './activations.js';
+import { activateAsNamed, ACTIVATION } from './activations.js';
 
 /** With `movesBatch` the first axis comes to lie before the last. A vector stays as it is. */
 function transposed(x: Tensor, swapsLast: boolean, movesBatch = false): Tensor {
@@ -13,8 +14,6 @@ function transposed(x: Tensor, swapsLast: boolean, movesBatch = false): Tensor {
   const moved = movesBatch ? x.movedim(0, -2) : x;
   return swapsLast ? moved.mT : moved;
 }
-
-const scaled = (x: Tensor, factor: number) => (factor === 1 ? x : x.mul(factor));
 
 /** Rounds `a` to bytes, and multiplies exactly. */
 function multiplyDynamically(a: Tensor, b: Tensor, bScale: Tensor, bZero?: Tensor, bias?: Tensor): Tensor {
@@ -84,7 +83,7 @@ export const PRODUCTS: Operators = {
       const { alpha, beta, transA, transB, activation_alpha, activation_beta } = attributes;
       const product = scaled(transposed(a, transA).matmul(transposed(b, transB)), alpha);
       const sum = c && beta !== 0 ? product.add(scaled(c, beta)) : product;
-      return activate(sum, attributes, activation_alpha, activation_beta);
+      return activateAsNamed(sum, attributes, activation_alpha, activation_beta);
     },
   }),
   FusedConv: operator({
@@ -95,7 +94,7 @@ export const PRODUCTS: Operators = {
       if (attributes.activation === 'Relu')
         return convolve(x, weight, bias, attributes, { residual, activation: 'relu' });
       const [alpha, beta] = attributes.activation_params;
-      return activate(convolve(x, weight, bias, attributes, { residual }), attributes, alpha, beta);
+      return activateAsNamed(convolve(x, weight, bias, attributes, { residual }), attributes, alpha, beta);
     },
   }),
 };
