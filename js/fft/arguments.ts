@@ -1,20 +1,16 @@
 // What the functions of this entry ask of their arguments.
-import { ArgumentError, DTypeError, scope, ShapeError } from '../index.js';
+import { ArgumentError, DTypeError, ShapeError } from '../index.js';
 import type { Tensor } from '../index.js';
-import { integer, kind, listOf, numberKind, refuse, signature, tensor } from '../support/kinds.js';
+import { definerFor, floats, showShape } from '../support/extension-functions.js';
+import { integer, kind, listOf, refuse } from '../support/kinds.js';
 import type { Parameters, Values } from '../runtime/signature.js';
-import { allocatingFor } from '../support/extension.js';
 import { kernelsFor } from './kernels.js';
-
-type Shape = readonly number[];
 
 /** The dtypes of this entry. */
 export type FloatType = 'float32' | 'float64';
 
 const FLOAT_TYPES = 'float32 or float64';
 const isFloatType = (value: unknown) => value === 'float32' || value === 'float64';
-
-export const showShape = (shape: Shape): string => `[${shape.join(', ')}]`;
 
 /** @internal A public function. Its body runs in a scope, and is told its name. */
 export function entry<const Required extends Parameters, const Options extends Parameters>(
@@ -23,19 +19,8 @@ export function entry<const Required extends Parameters, const Options extends P
   options: Options,
   body: (op: string, ...values: Values<Required, Options>) => Tensor,
 ): (...args: unknown[]) => Tensor {
-  const parse = signature(op, required, options);
-  const call = (...args: unknown[]) => {
-    kernelsFor(op);
-    return allocatingFor(op, () => scope(() => body(op, ...parse(args))));
-  };
-  return Object.defineProperty(call, 'name', { value: op });
+  return definerFor(kernelsFor)(op, required, options, (...values) => body(op, ...values));
 }
-
-export const floats = kind<Tensor>((value, op, name) => {
-  const x = tensor.parse(value, op, name);
-  if (!isFloatType(x.dtype)) throw new DTypeError(`${op}: ${name} must be ${FLOAT_TYPES}, not ${x.dtype}`);
-  return x;
-});
 
 /** Floats with at least one axis. */
 export const signal = kind<Tensor>((value, op, name) => {
@@ -60,10 +45,9 @@ const atLeast = (least: number) =>
 
 export const natural = atLeast(0);
 export const positiveInteger = atLeast(1);
-export const positive = numberKind('a finite number above 0', (value) => value > 0 && value < Infinity);
 
 export const integerList = listOf(integer, 'an array of integers');
-export const integers = kind<number[]>((value, op, name) =>
+export const dimList = kind<number[]>((value, op, name) =>
   typeof value === 'number' ? [integer.parse(value, op, name)] : integerList.parse(value, op, name),
 );
 
@@ -84,13 +68,4 @@ export function axesOf(op: string, dims: readonly number[], rank: number): numbe
 export function requireSameType(op: string, name: string, x: Tensor, other: Tensor): void {
   if (x.dtype === other.dtype) return;
   throw new DTypeError(`${op}: ${name} must be ${other.dtype} as the first argument is, not ${x.dtype}`);
-}
-
-export function broadcast(op: string, a: Shape, b: Shape): number[] {
-  const rank = Math.max(a.length, b.length);
-  return Array.from({ length: rank }, (_, axis) => {
-    const [first, second] = [a, b].map((shape) => shape.at(axis - rank) ?? 1);
-    if (first === second || first === 1 || second === 1) return first === 1 ? second : first;
-    throw new ShapeError(`${op}: ${showShape(a)} and ${showShape(b)} do not broadcast`);
-  });
 }

@@ -1,7 +1,8 @@
 // Complex tensors: real ones with a last axis of 2.
 import { customGrad, F, Tensor } from '../index.js';
 import type { Optional } from '../index.js';
-import { broadcast, complexes, entry, floats, requireSameType } from './arguments.js';
+import { broadcast, floats } from '../support/extension-functions.js';
+import { complexes, entry, requireSameType } from './arguments.js';
 import { doublesIn, kernelsFor } from './kernels.js';
 import { packed } from './packed.js';
 

@@ -1,8 +1,9 @@
 // Filtering along the last axis.
 import { ShapeError, Tensor } from '../index.js';
 import type { Optional } from '../index.js';
+import { broadcast, showShape } from '../support/extension-functions.js';
 import { choice } from '../support/kinds.js';
-import { broadcast, entry, positiveInteger, requireSameType, showShape, signal } from './arguments.js';
+import { entry, positiveInteger, requireSameType, signal } from './arguments.js';
 import { transformLast } from './axis.js';
 import { product } from './complex.js';
 import { doublesIn, kernelsFor } from './kernels.js';

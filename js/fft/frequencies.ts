@@ -1,9 +1,8 @@
 // Which frequency a bin stands for.
 import { ArgumentError, Tensor } from '../index.js';
 import type { Dims, Optional } from '../index.js';
-import { guarded, numberKind, tensor } from '../support/kinds.js';
-import { choice } from '../support/kinds.js';
-import { axesOf, entry, floatType, integers, natural, positive, positiveInteger } from './arguments.js';
+import { choice, guarded, numberKind, positive, tensor } from '../support/kinds.js';
+import { axesOf, dimList, entry, floatType, natural, positiveInteger } from './arguments.js';
 import type { FloatType } from './arguments.js';
 import { binsOf } from './axis.js';
 
@@ -31,7 +30,7 @@ export const fftfreq: Frequencies = frequencies('fftfreq', (n) => {
 export const rfftfreq: Frequencies = frequencies('rfftfreq', (n) => range(0, binsOf(n)));
 
 function shift(name: string, round: (half: number) => number): Shift {
-  return entry(name, [tensor('input')], [integers('dims')], (op, x, dims) => {
+  return entry(name, [tensor('input')], [dimList('dims')], (op, x, dims) => {
     const axes = axesOf(op, dims ?? [...x.shape.keys()], x.ndim);
     const shifts = axes.map((axis) => round(x.shape[axis] / 2));
     return axes.length === 0 ? x.clone() : x.roll(shifts, axes);

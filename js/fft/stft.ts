@@ -1,10 +1,10 @@
 // The short-time transform and its inverse, after torch.stft and torch.istft.
 import { ArgumentError, ShapeError, Tensor } from '../index.js';
 import type { Optional } from '../index.js';
-import { flag } from '../support/kinds.js';
-import { choice } from '../support/kinds.js';
+import { floats, showShape } from '../support/extension-functions.js';
+import { choice, flag } from '../support/kinds.js';
 import { countOf } from '../support/values.js';
-import { complexes, entry, floats, positiveInteger, requireSameType, showShape, signal } from './arguments.js';
+import { complexes, entry, positiveInteger, requireSameType, signal } from './arguments.js';
 import { binsOf, resized, transformLast } from './axis.js';
 import { doublesIn, kernelsFor } from './kernels.js';
 import { linear } from './linear.js';

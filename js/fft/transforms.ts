@@ -1,8 +1,8 @@
 import { ArgumentError, scope, ShapeError } from '../index.js';
 import type { Dims, Optional, Tensor } from '../index.js';
-import { integer } from '../support/kinds.js';
-import { choice } from '../support/kinds.js';
-import { axesOf, complexes, entry, integerList, integers, positiveInteger, showShape, signal } from './arguments.js';
+import { showShape } from '../support/extension-functions.js';
+import { choice, integer } from '../support/kinds.js';
+import { axesOf, complexes, dimList, entry, integerList, positiveInteger, signal } from './arguments.js';
 import { transformAxis } from './axis.js';
 import type { Norm } from './axis.js';
 import { INVERSE, REAL } from './plans.js';
@@ -43,7 +43,7 @@ function alongAxis(name: string, kind: number): AlongAxis {
 }
 
 function alongAxes(name: string, kind: number, usualDims?: number[]): AlongAxes {
-  return entry(name, [inputOf(kind)], [integerList('s'), integers('dims'), norms], (op, x, sizes, dims, norm) => {
+  return entry(name, [inputOf(kind)], [integerList('s'), dimList('dims'), norms], (op, x, sizes, dims, norm) => {
     const rank = rankOf(x, kind);
     const lastDims = Array.from({ length: sizes?.length ?? rank }, (_, place) => -1 - place).reverse();
     const axes = axesOf(op, dims ?? usualDims ?? lastDims, rank);

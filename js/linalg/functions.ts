@@ -1,16 +1,8 @@
 // What the public functions share: their arguments are checked, they compute in float64, and they round once.
-import { DTypeError, scope, ShapeError, Tensor } from '../index.js';
-import { define, kind, tensor } from '../support/kinds.js';
-import { allocatingFor } from '../support/extension.js';
+import { DTypeError, ShapeError, Tensor } from '../index.js';
+import { definerFor, floats, showShape } from '../support/extension-functions.js';
+import { kind } from '../support/kinds.js';
 import { kernelsFor } from './kernels.js';
-import { showShape } from './matrices.js';
-
-/** A float32 or float64 tensor. */
-export const floats = kind((value, op, name) => {
-  const parsed = tensor.parse(value, op, name);
-  if (parsed.dtype === 'float32' || parsed.dtype === 'float64') return parsed;
-  throw new DTypeError(`${op}: ${name} must be float32 or float64, not ${parsed.dtype}`);
-});
 
 function shaped(expected: string, fits: (shape: readonly number[]) => boolean) {
   return kind((value, op, name) => {
@@ -30,14 +22,7 @@ export function alongside(op: string, a: Tensor, b: Tensor, name = 'a'): Tensor 
 }
 
 /** Makes a public function, whose body runs in a scope. */
-export const linalgFunction: typeof define = (op, required, options, body, bare) => {
-  const run = define(op, required, options, body, bare);
-  function call(...args: unknown[]) {
-    kernelsFor(op);
-    return allocatingFor(op, () => scope(() => run(...args)));
-  }
-  return Object.defineProperty(call, 'name', { value: op });
-};
+export const linalgFunction = definerFor(kernelsFor);
 
 /** Gives `compute` the elements of `a` in float64, and rounds the float64 tensors of its result to the dtype of `a`. */
 export function inDoubles<Result extends object>(a: Tensor, compute: (doubles: Tensor) => Result): Result {

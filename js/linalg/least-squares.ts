@@ -1,10 +1,11 @@
 // What depends on the rank of a matrix: on which of its singular values count as 0.
 import { F, ShapeError } from '../index.js';
 import type { Optional, Tensor } from '../index.js';
+import { floats, showShape } from '../support/extension-functions.js';
 import { flag, numberKind } from '../support/kinds.js';
-import { alongside, floats, inDoubles, linalgFunction, matrices, squares } from './functions.js';
+import { alongside, inDoubles, linalgFunction, matrices, squares } from './functions.js';
 import { differentiable, summedTo } from './gradients.js';
-import { broadcastBatches, mirrored, showShape, sizesOf, zeros } from './matrices.js';
+import { broadcastBatches, mirrored, sizesOf, zeros } from './matrices.js';
 import { holdsVectors } from './solve.js';
 import { decompose, singularValuesOf } from './svd.js';
 

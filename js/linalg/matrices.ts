@@ -1,11 +1,8 @@
 // Batches of matrices: their shapes, how they line up, and how one of them is named in an error.
-import { ShapeError, Tensor } from '../index.js';
+import { Tensor } from '../index.js';
+import { broadcast, type Shape } from '../support/extension-functions.js';
 import { countOf } from '../support/values.js';
 import { LinAlgError } from './errors.js';
-
-type Shape = readonly number[];
-
-export const showShape = (shape: Shape): string => `[${shape.join(', ')}]`;
 
 interface Sizes {
   batch: number[];
@@ -44,14 +41,7 @@ export const perMatrix = (numbers: Tensor): Tensor => numbers.unsqueeze(-1).unsq
 /** The symmetric matrices that have these lower triangles. */
 export const mirrored = (matrices: Tensor): Tensor => matrices.tril().add(matrices.tril(-1).mT);
 
-export function broadcastBatches(op: string, a: Shape, b: Shape): number[] {
-  const rank = Math.max(a.length, b.length);
-  return Array.from({ length: rank }, (_, axis) => {
-    const [first, second] = [a, b].map((shape) => shape.at(axis - rank) ?? 1);
-    if (first === second || first === 1 || second === 1) return first === 1 ? second : first;
-    throw new ShapeError(`${op}: the batches ${showShape(a)} and ${showShape(b)} do not broadcast`);
-  });
-}
+export const broadcastBatches = (op: string, a: Shape, b: Shape): number[] => broadcast(op, a, b, 'the batches ');
 
 /** The flat places of `batch`, ordered by which entry of `own` is broadcast to them. */
 export function placesByEntry(own: Shape, batch: Shape): Tensor {

@@ -1,11 +1,12 @@
 // Norms, condition numbers and the cross product.
 import { ArgumentError, F, ShapeError } from '../index.js';
 import type { Dims, Optional, Tensor } from '../index.js';
+import { floats, showShape } from '../support/extension-functions.js';
 import { flag, guarded, integer, integers, real } from '../support/kinds.js';
 import { show } from '../support/values.js';
-import { alongside, floats, inDoubles, linalgFunction, matrices, squares } from './functions.js';
+import { alongside, inDoubles, linalgFunction, matrices, squares } from './functions.js';
 import { signedLogarithms } from './lu.js';
-import { broadcastBatches, identity, perMatrix, showShape, sizesOf, zeros } from './matrices.js';
+import { broadcastBatches, identity, perMatrix, sizesOf, zeros } from './matrices.js';
 import { invert } from './solve.js';
 import { singularValuesOf } from './svd.js';
 

@@ -1,11 +1,12 @@
 // Square systems of equations, and the inverse.
 import { ArgumentError, internals, ShapeError } from '../index.js';
 import type { Optional, Tensor } from '../index.js';
+import { floats, showShape } from '../support/extension-functions.js';
 import { flag } from '../support/kinds.js';
-import { alongside, floats, inDoubles, linalgFunction, squares } from './functions.js';
+import { alongside, inDoubles, linalgFunction, squares } from './functions.js';
 import { differentiable, summedTo } from './gradients.js';
 import { kernelsFor } from './kernels.js';
-import { broadcastBatches, placesByEntry, requireSuccess, showShape, sizesOf, zeros } from './matrices.js';
+import { broadcastBatches, placesByEntry, requireSuccess, sizesOf, zeros } from './matrices.js';
 
 const { describe } = internals.extensions;
 

@@ -1,5 +1,5 @@
 // An entry's side of a binary of its own. src/extensions/extension.h is the other side.
-import { InitError, internals, OutOfMemoryError, type Tensor } from '../index.js';
+import { InitError, internals, type Tensor } from '../index.js';
 
 const { addProduct, describe, registerExtension, uninitialized } = internals.extensions;
 
@@ -108,13 +108,4 @@ async function instantiate(name: string, module: WebAssembly.Module, memory: Web
   return Object.fromEntries(
     Object.entries(exports).map(([key, kernel]) => [key, (...args: Argument[]) => call(kernel as () => number, args)]),
   );
-}
-
-/** Runs `body`, and makes `op` the name in an OutOfMemoryError from any call inside it. */
-export function allocatingFor<T>(op: string, body: () => T): T {
-  try {
-    return body();
-  } catch (error) {
-    throw error instanceof OutOfMemoryError ? new OutOfMemoryError(error.message.replace(/^[^:]*/, op)) : error;
-  }
 }
