@@ -6,6 +6,7 @@ import { kind, numberKind, refuse, signature, tensor } from '../support/kinds.js
 /** @internal */
 export {
   anyWeight as weight,
+  callback,
   choice,
   finite,
   flag,
@@ -28,8 +29,7 @@ export { show } from '../support/values.js';
 /** The dtypes that a parameter may have. */
 export type FloatDType = 'float32' | 'float64' | 'float16' | 'bfloat16';
 
-/** @internal */
-export const isFloat = (dtype: unknown): dtype is FloatDType =>
+const isFloat = (dtype: unknown): dtype is FloatDType =>
   dtype === 'float32' || dtype === 'float64' || dtype === 'float16' || dtype === 'bfloat16';
 
 /** @internal The dtype that arithmetic on `values` runs in. */
@@ -40,10 +40,13 @@ export const wholeFrom = (least: number) =>
   numberKind(`a whole number from ${least}`, (value) => (value | 0) === value && value >= least);
 
 /** @internal */
-export const count = wholeFrom(1);
+export const positiveInteger = wholeFrom(1);
 
 /** @internal */
 export const nonNegative = numberKind('a finite number from 0', (value) => value >= 0 && value < Infinity);
+
+/** @internal */
+export const belowOne = numberKind('at least 0 and below 1', (value) => value >= 0 && value < 1);
 
 /** @internal A size for each of one or two spatial axes, or one for both. */
 export const sizesFrom = (least: number, axes: number) =>

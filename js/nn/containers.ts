@@ -2,14 +2,13 @@ import { ArgumentError, scope } from '../index.js';
 import type { Tensor } from '../index.js';
 import { isPlainObject } from '../support/values.js';
 import { integer, listOf, refuse, requireAlive, requireNoArguments, show, signature, tensor } from './arguments.js';
-import { anotherHandle } from './layer.js';
+import { anotherHandle, parseInput } from './layer.js';
 import { Module, partName, partOf, submodule } from './module.js';
 import { label } from './printing.js';
 
 const modules = listOf(submodule, 'an array of modules');
 const parseIndex = signature('at', [integer('index')], []);
 const parseAppended = signature('append', [submodule('module')], []);
-const parseInput = signature('forward', [tensor('input')], []);
 
 /** Owns modules in order, under the names `0`, `1` and so on. It has no `forward`: iterate over it in your own. */
 export class ModuleList<T extends Module = Module> extends Module {

@@ -1,6 +1,7 @@
 // PyTorch's `nn.init`. Each function writes into a tensor, be it a parameter or not, and returns that same handle.
 import { ArgumentError, F, noGrad, scope, ShapeError, Tensor } from '../index.js';
 import type { Optional, RandomOptions } from '../index.js';
+import { countOf } from '../support/values.js';
 import {
   choice,
   computeType,
@@ -42,7 +43,7 @@ function write(target: Tensor, make: (shape: readonly number[], dtype: FloatDTyp
 /** The inputs that an output sums over, and the outputs that an input reaches. */
 function fansOf(op: string, { shape }: Tensor): [fanIn: number, fanOut: number] {
   if (shape.length < 2) throw new ShapeError(`${op}: tensor must have two axes or more, not shape ${show(shape)}`);
-  const window = shape.slice(2).reduce((a, b) => a * b, 1);
+  const window = countOf(shape.slice(2));
   return [shape[1] * window, shape[0] * window];
 }
 

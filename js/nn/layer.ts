@@ -12,7 +12,8 @@ export interface InitOptions {
   random?: Random;
 }
 
-const parseInput = signature('forward', [tensor('input')], []);
+/** @internal */
+export const parseInput = signature('forward', [tensor('input')], []);
 
 /** A module that maps one tensor to another. */
 export abstract class Layer extends Module {

@@ -2,13 +2,13 @@ import { ArgumentError, F, noGrad, scope, Tensor } from '../index.js';
 import type { Optional, Random, Weight } from '../index.js';
 import {
   computeType,
-  count,
   flag,
   fraction,
   guarded,
   kind,
   listOf,
   positive,
+  positiveInteger,
   randomOption,
   requireAlive,
   requireNoArguments,
@@ -192,7 +192,7 @@ export function lora(
   const [, endings, rank, alpha, p, random, alsoTrain = []] = signature(
     'lora',
     [submodule('module'), names('targets')],
-    [count('rank', 8), positive('alpha', 8), fraction('dropout', 0), randomOption, names('alsoTrain')],
+    [positiveInteger('rank', 8), positive('alpha', 8), fraction('dropout', 0), randomOption, names('alsoTrain')],
   )([module, targets, ...rest]);
   return scope(() => {
     const trained = parametersToTrain(module, alsoTrain);

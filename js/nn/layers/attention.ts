@@ -1,11 +1,11 @@
 import { ArgumentError, F, scope, ShapeError, Tensor } from '../../index.js';
 import type { Optional, Random } from '../../index.js';
 import {
-  count,
   dtypeOption,
   flag,
   fraction,
   guarded,
+  positiveInteger,
   randomOption,
   requireAlive,
   show,
@@ -61,12 +61,12 @@ export class MultiheadAttention extends Module {
   constructor(embedDim: number, numHeads: number, ...rest: Optional<number, MultiheadAttentionOptions>) {
     const [size, heads, p, hasBias, kdim = size, vdim = size, dtype, random] = signature(
       'MultiheadAttention',
-      [count('embedDim'), count('numHeads')],
+      [positiveInteger('embedDim'), positiveInteger('numHeads')],
       [
         fraction('dropout', 0),
         flag('bias', true),
-        count('kdim'),
-        count('vdim'),
+        positiveInteger('kdim'),
+        positiveInteger('vdim'),
         dtypeOption,
         randomOption,
         guarded('true', (value) => value === true)('batchFirst'),

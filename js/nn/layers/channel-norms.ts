@@ -1,7 +1,7 @@
 // The norms that treat each channel alone, and may keep running statistics.
 import { F, noGrad, scope, ShapeError, Tensor } from '../../index.js';
 import type { Optional } from '../../index.js';
-import { count, dtypeOption, flag, fraction, kind, nonNegative, show, signature } from '../arguments.js';
+import { dtypeOption, flag, fraction, kind, nonNegative, positiveInteger, show, signature } from '../arguments.js';
 import type { FloatDType } from '../arguments.js';
 import { addFilled, building, Layer } from '../layer.js';
 import { float, label } from '../printing.js';
@@ -49,7 +49,7 @@ export abstract class ChannelNorm extends Layer {
     const share = kind((value, op, name) => (value === null ? null : fraction.parse(value, op, name)));
     const [channels, eps, momentum, affine, tracks, dtype] = signature(
       op,
-      [count('numFeatures')],
+      [positiveInteger('numFeatures')],
       [
         nonNegative('eps', 1e-5),
         share('momentum', 0.1),

@@ -1,7 +1,17 @@
 import { ArgumentError, F, scope } from '../../index.js';
 import type { Optional, Sizes, Tensor } from '../../index.js';
 import type { Parameter } from '../../runtime/parameters.js';
-import { choice, count, dtypeOption, flag, kind, randomOption, show, signature, sizesFrom } from '../arguments.js';
+import {
+  choice,
+  dtypeOption,
+  flag,
+  kind,
+  positiveInteger,
+  randomOption,
+  show,
+  signature,
+  sizesFrom,
+} from '../arguments.js';
 import { building, Layer, uniformByFanIn } from '../layer.js';
 import type { InitOptions } from '../layer.js';
 import type { Module } from '../module.js';
@@ -41,11 +51,11 @@ function parseFilters<const Extra extends readonly Parameter[]>(
   const ones = Array<number>(axes).fill(1);
   const [inputs, outputs, kernel, stride, dilation, groups, hasBias, dtype, random, ...more] = signature(
     op,
-    [count('inChannels'), count('outChannels'), size('kernelSize')],
+    [positiveInteger('inChannels'), positiveInteger('outChannels'), size('kernelSize')],
     [
       size('stride', ones),
       size('dilation', ones),
-      count('groups', 1),
+      positiveInteger('groups', 1),
       flag('bias', true),
       dtypeOption,
       randomOption,

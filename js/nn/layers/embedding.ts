@@ -1,6 +1,6 @@
 import { ArgumentError, F, Tensor } from '../../index.js';
 import type { Indices, Optional } from '../../index.js';
-import { count, dtypeOption, integer, kind, randomOption, requireAlive, signature } from '../arguments.js';
+import { dtypeOption, integer, kind, positiveInteger, randomOption, requireAlive, signature } from '../arguments.js';
 import { building } from '../layer.js';
 import type { InitOptions } from '../layer.js';
 import { Module } from '../module.js';
@@ -25,7 +25,7 @@ export class Embedding extends Module {
   constructor(numEmbeddings: number, embeddingDim: number, ...rest: Optional<number, EmbeddingOptions>) {
     const [rows, , paddingIdx, dtype, random] = signature(
       'Embedding',
-      [count('numEmbeddings'), count('embeddingDim')],
+      [positiveInteger('numEmbeddings'), positiveInteger('embeddingDim')],
       [integer('paddingIdx'), dtypeOption, randomOption],
     )([numEmbeddings, embeddingDim, ...rest]);
     if (paddingIdx !== undefined && (paddingIdx < -rows || paddingIdx >= rows)) {

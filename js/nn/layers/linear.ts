@@ -1,6 +1,16 @@
 import { F, scope, ShapeError, Tensor } from '../../index.js';
 import type { Optional, Weight } from '../../index.js';
-import { count, dtypeOption, flag, kind, parameter, randomOption, show, signature, weight } from '../arguments.js';
+import {
+  dtypeOption,
+  flag,
+  kind,
+  parameter,
+  positiveInteger,
+  randomOption,
+  show,
+  signature,
+  weight,
+} from '../arguments.js';
 import { building, Layer, uniformByFanIn } from '../layer.js';
 import type { InitOptions } from '../layer.js';
 import { label } from '../printing.js';
@@ -13,7 +23,7 @@ export interface LinearOptions extends InitOptions {
 
 const parse = signature(
   'Linear',
-  [count('inFeatures'), count('outFeatures')],
+  [positiveInteger('inFeatures'), positiveInteger('outFeatures')],
   [flag('bias', true), dtypeOption, randomOption],
 );
 const givenWeight = kind<Weight>((value, op, name) =>

@@ -1,13 +1,13 @@
 import { ArgumentError, F } from '../../index.js';
 import type { Optional, Tensor } from '../../index.js';
-import { count, dtypeOption, flag, kind, listOf, nonNegative, signature } from '../arguments.js';
+import { dtypeOption, flag, kind, listOf, nonNegative, positiveInteger, signature } from '../arguments.js';
 import type { FloatDType } from '../arguments.js';
 import { addFilled, Layer } from '../layer.js';
 import { float, label } from '../printing.js';
 
 const trailingShape = kind((value, op, name) => {
   const sizes = typeof value === 'number' ? [value] : value;
-  return listOf(count, 'a size or an array of sizes').parse(sizes, op, name);
+  return listOf(positiveInteger, 'a size or an array of sizes').parse(sizes, op, name);
 })('normalizedShape');
 
 /** The options of `RMSNorm`. */
@@ -103,7 +103,7 @@ export class GroupNorm extends Layer {
   constructor(numGroups: number, numChannels: number, ...rest: Optional<number, GroupNormOptions>) {
     const [groups, channels, eps, isAffine, dtype] = signature(
       'GroupNorm',
-      [count('numGroups'), count('numChannels')],
+      [positiveInteger('numGroups'), positiveInteger('numChannels')],
       [nonNegative('eps', 1e-5), flag('affine', true), dtypeOption],
     )([numGroups, numChannels, ...rest]);
     if (channels % groups !== 0)

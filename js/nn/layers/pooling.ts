@@ -1,7 +1,7 @@
 // Layers that shrink or enlarge a sequence or an image.
 import { ArgumentError, F } from '../../index.js';
 import type { InterpolateOptions, Optional, PoolOptions, Sizes, Tensor } from '../../index.js';
-import { choice, count, flag, integer, kind, listOf, positive, signature, sizesFrom } from '../arguments.js';
+import { choice, flag, integer, kind, listOf, positive, positiveInteger, signature, sizesFrom } from '../arguments.js';
 import type { Kind } from '../../runtime/parameters.js';
 import { Layer } from '../layer.js';
 import { float, label, quoted } from '../printing.js';
@@ -136,7 +136,7 @@ export class Upsample extends Layer {
       'Upsample',
       [],
       [
-        oneOrEach(count)('size'),
+        oneOrEach(positiveInteger)('size'),
         oneOrEach(positive)('scaleFactor'),
         choice('nearest', 'linear', 'bilinear', 'bicubic')('mode', 'nearest'),
         flag('alignCorners'),

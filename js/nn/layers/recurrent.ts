@@ -4,10 +4,10 @@ import { recur } from '../../support/recurrence.js';
 import type { Cell, State } from '../../support/recurrence.js';
 import {
   choice,
-  count,
   dtypeOption,
   flag,
   fraction,
+  positiveInteger,
   randomOption,
   requireAlive,
   show,
@@ -153,9 +153,9 @@ export abstract class Recurrent extends Module {
     const own = { RNN: [choice('tanh', 'relu')('nonlinearity', 'tanh')], LSTM: [wholeFrom(0)('projSize', 0)] }[op];
     const [inputs, size, layers, hasBias, batchFirst, p, bidirectional, dtype, random, extra] = signature(
       op,
-      [count('inputSize'), count('hiddenSize')],
+      [positiveInteger('inputSize'), positiveInteger('hiddenSize')],
       [
-        count('numLayers', 1),
+        positiveInteger('numLayers', 1),
         flag('bias', true),
         flag('batchFirst', false),
         fraction('dropout', 0),
@@ -273,7 +273,7 @@ export abstract class RecurrentCell extends Module {
   constructor(type: Record<string, unknown>, cell: Cell, args: unknown[]) {
     const [inputs, size, hasBias, dtype, random] = signature(
       Object.keys(type)[0],
-      [count('inputSize'), count('hiddenSize')],
+      [positiveInteger('inputSize'), positiveInteger('hiddenSize')],
       [flag('bias', true), dtypeOption, randomOption],
     )(args);
     super();

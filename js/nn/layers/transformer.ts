@@ -2,13 +2,13 @@ import { F, scope } from '../../index.js';
 import type { Optional, Tensor } from '../../index.js';
 import {
   choice,
-  count,
   dtypeOption,
   flag,
   fraction,
   guarded,
   kind,
   nonNegative,
+  positiveInteger,
   randomOption,
   requireAlive,
   signature,
@@ -72,9 +72,9 @@ export abstract class TransformerLayer extends Module {
     );
     const [size, heads, inner, p, activate, eps, normFirst, bias, dtype, random] = signature(
       Object.keys(type)[0],
-      [count('dModel'), count('nhead')],
+      [positiveInteger('dModel'), positiveInteger('nhead')],
       [
-        count('dimFeedforward', 2048),
+        positiveInteger('dimFeedforward', 2048),
         fraction('dropout', 0.1),
         activation('activation', F.relu),
         nonNegative('layerNormEps', 1e-5),

@@ -1,6 +1,6 @@
 import { internals } from '../../index.js';
 import type { Optional } from '../../index.js';
-import { flag, kind, listOf, nonNegative, numberKind, refuse } from '../arguments.js';
+import { belowOne, flag, kind, listOf, nonNegative, refuse } from '../arguments.js';
 import { Recipe, withMoments } from './algorithm.js';
 import type { Algorithm } from './algorithm.js';
 import type { Trained } from './groups.js';
@@ -22,9 +22,8 @@ export type AdamOptions = {
   maximize?: boolean;
 };
 
-const beta = numberKind('at least 0 and below 1', (value) => value >= 0 && value < 1);
 const betas = kind((value, op, name) => {
-  const pair = listOf(beta, 'two numbers').parse(value, op, name);
+  const pair = listOf(belowOne, 'two numbers').parse(value, op, name);
   return pair.length === 2 ? pair : refuse(value, op, name, 'two numbers');
 });
 

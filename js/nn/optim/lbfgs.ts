@@ -1,7 +1,7 @@
 import { ArgumentError, F, noGrad, scope, ShapeError, Tensor } from '../../index.js';
 import type { Optional } from '../../index.js';
 import { isPlainObject } from '../../support/values.js';
-import { computeType, count, guarded, kind, nonNegative } from '../arguments.js';
+import { computeType, guarded, kind, nonNegative, positiveInteger } from '../arguments.js';
 import { Recipe } from './algorithm.js';
 import type { Algorithm, Evaluate, Member } from './algorithm.js';
 import type { Trained } from './groups.js';
@@ -177,11 +177,11 @@ const lbfgs = (): Algorithm<Settings> => ({
   name: 'LBFGS',
   options: [
     nonNegative('lr', 1),
-    count('maxIter', 20),
-    kind((value, op, name) => (value === null ? null : count.parse(value, op, name)))('maxEval', null),
+    positiveInteger('maxIter', 20),
+    kind((value, op, name) => (value === null ? null : positiveInteger.parse(value, op, name)))('maxEval', null),
     nonNegative('toleranceGrad', 1e-7),
     nonNegative('toleranceChange', 1e-9),
-    count('historySize', 100),
+    positiveInteger('historySize', 100),
     guarded("'strong_wolfe' or null", (value) => [null, 'strong_wolfe', 'strongWolfe'].includes(value as string))(
       'lineSearchFn',
       null,

@@ -1,7 +1,7 @@
 import { ArgumentError, DeletedError, internals, Owner, scope, Tensor } from '../../index.js';
 import {
+  callback,
   computeType,
-  guarded,
   nonNegative,
   numberKind,
   refuse,
@@ -119,11 +119,7 @@ export abstract class Optimizer<Options extends object = Record<string, any>> ex
    */
   step<Loss extends Tensor | number | void>(closure: () => Loss): Loss;
   step(...args: unknown[]): unknown {
-    const [closure] = signature(
-      'step',
-      [],
-      [guarded<() => unknown>('a function', (value) => typeof value === 'function')('closure')],
-    )(args);
+    const [closure] = signature('step', [], [callback('closure')])(args);
     const algorithm = this.#algorithm;
     this.#enter('step');
     if (algorithm.searches && !closure) throw new ArgumentError(`step: ${algorithm.name} needs a closure`);

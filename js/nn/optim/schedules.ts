@@ -3,8 +3,9 @@ import { ArgumentError, scope, Tensor } from '../../index.js';
 import type { Optional } from '../../index.js';
 import type { Kind } from '../../runtime/parameters.js';
 import {
+  belowOne,
+  callback,
   choice,
-  count,
   flag,
   fraction,
   guarded,
@@ -13,6 +14,7 @@ import {
   nonNegative,
   numberKind,
   positive,
+  positiveInteger,
   requireAlive,
   show,
   signature,
@@ -37,7 +39,7 @@ const perGroup = <T>(entry: Kind<T>, optimizer: unknown) =>
 /** Multiplies the rates by `gamma` (0.1) every `stepSize` epochs. */
 export class StepLR extends LRScheduler {
   constructor(optimizer: Scheduled, stepSize: number, ...rest: Optional<number, { gamma?: number }>) {
-    const parse = signature('StepLR', [scheduled, count('stepSize')], [nonNegative('gamma', 0.1)]);
+    const parse = signature('StepLR', [scheduled, positiveInteger('stepSize')], [nonNegative('gamma', 0.1)]);
     const [, , gamma] = parse([optimizer, stepSize, ...rest]);
     super(optimizer, { rate: (epoch, lr) => (epoch > 0 && epoch % stepSize === 0 ? lr * gamma : lr) });
   }
@@ -54,7 +56,7 @@ export class ExponentialLR extends LRScheduler {
 /** Lowers the rates to `etaMin` (0) along half a cosine, in `tMax` epochs. After that they rise again. */
 export class CosineAnnealingLR extends LRScheduler {
   constructor(optimizer: Scheduled, tMax: number, ...rest: Optional<number, { etaMin?: number }>) {
-    const parse = signature('CosineAnnealingLR', [scheduled, count('tMax')], [nonNegative('etaMin', 0)]);
+    const parse = signature('CosineAnnealingLR', [scheduled, positiveInteger('tMax')], [nonNegative('etaMin', 0)]);
     const [, , least] = parse([optimizer, tMax, ...rest]);
     const height = (epoch: number) => (1 + Math.cos((Math.PI * epoch) / tMax)) / 2;
     super(optimizer, {
@@ -93,8 +95,7 @@ export class LinearLR extends LRScheduler {
 /** Sets each rate to its first value times `lrLambda(epoch)`. */
 export class LambdaLR extends LRScheduler {
   constructor(optimizer: Scheduled, lrLambda: PerGroup<(epoch: number) => number>, ...surplus: []) {
-    const lambda = guarded<(epoch: number) => unknown>('a function', (value) => typeof value === 'function');
-    const parse = signature('LambdaLR', [scheduled, perGroup(lambda, optimizer)('lrLambda')], []);
+    const parse = signature('LambdaLR', [scheduled, perGroup(callback, optimizer)('lrLambda')], []);
     const [, lambdas] = parse([optimizer, lrLambda, ...surplus]);
     super(optimizer, {
       rate: (epoch, _lr, base, group) =>
@@ -158,10 +159,7 @@ export interface OneCycleLROptions {
 export class OneCycleLR extends LRScheduler {
   constructor(optimizer: Scheduled, maxLr: PerGroup<number>, ...rest: Optional<number, OneCycleLROptions>) {
     const op = 'OneCycleLR';
-    const momenta = perGroup(
-      numberKind('at least 0 and below 1', (value) => value >= 0 && value < 1),
-      optimizer,
-    );
+    const momenta = perGroup(belowOne, optimizer);
     const [
       groups,
       peaks,
@@ -180,9 +178,9 @@ export class OneCycleLR extends LRScheduler {
       op,
       [scheduled, perGroup(nonNegative, optimizer)('maxLr')],
       [
-        count('totalSteps'),
-        count('epochs'),
-        count('stepsPerEpoch'),
+        positiveInteger('totalSteps'),
+        positiveInteger('epochs'),
+        positiveInteger('stepsPerEpoch'),
         fraction('pctStart', 0.3),
         choice('cos', 'linear')('annealStrategy', 'cos'),
         flag('cycleMomentum', true),
@@ -255,7 +253,7 @@ export class ReduceLROnPlateau extends LRScheduler {
       [scheduled],
       [
         choice('min', 'max')('mode', 'min'),
-        numberKind('at least 0 and below 1', (value) => value >= 0 && value < 1)('factor', 0.1),
+        belowOne('factor', 0.1),
         wholeFrom(0)('patience', 10),
         nonNegative('threshold', 1e-4),
         choice('rel', 'abs')('thresholdMode', 'rel'),
