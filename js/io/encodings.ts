@@ -99,7 +99,3 @@ export type ElementName = keyof typeof ELEMENTS;
 /** The element type that stores a dtype as it is: the table's first that loads as it. Packed dtypes have none. */
 export const elementOf = (dtype: DType): ElementName | undefined =>
   (Object.keys(ELEMENTS) as ElementName[]).find((name) => ELEMENTS[name].dtype === dtype);
-
-/** Unlike `Shapes.elementCount` it takes any declared shape: a count too large fails the check of sizes. */
-export const countOf = (shape: readonly number[]): number =>
-  shape.includes(0) ? 0 : shape.reduce((count, length) => count * length, 1);

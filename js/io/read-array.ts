@@ -11,8 +11,8 @@ import {
 import { bytesOf } from '../support/bytes.js';
 import { choice } from '../support/kinds.js';
 import type { RowEncoder } from '../support/row-encoder.js';
-import { show } from '../support/values.js';
-import { countOf, type StoredArray } from './encodings.js';
+import { countOf, show } from '../support/values.js';
+import type { StoredArray } from './encodings.js';
 import { CHUNK_BYTES } from './limits.js';
 import type { ByteReader } from './reader.js';
 import type { LoadOptions } from './types.js';

@@ -3,12 +3,12 @@ import { joinBytes } from '../support/bytes.js';
 import { choice, guarded, optionsOf, parseOptions, refuse, text } from '../support/kinds.js';
 import { isPlainObject, isString, keysOf, show, tagOf } from '../support/values.js';
 import { isAnyTensor } from './collector.js';
-import { replaceFile } from '../support/sources/files.web.js';
 import { writeNpy } from './formats/npy.js';
 import { writeNpz } from './formats/npz.js';
 import { writeSafetensors } from './formats/safetensors.js';
 import { parseFormatAndOptions } from './options.js';
 import { withinMemory } from './read-array.js';
+import { replaceFile } from './replace.web.js';
 import type { AnyTensor, EncodeOptions, NamedTensors, SaveOptions } from './types.js';
 
 const WRITERS = { safetensors: writeSafetensors, npy: writeNpy, npz: writeNpz };

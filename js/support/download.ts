@@ -42,7 +42,7 @@ function secondsAsked({ status, headers }: Response): number {
   return Math.ceil(Math.max(0, ...[retryAfter, ...waits].map((wait) => Number(wait) || 0)));
 }
 
-function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {
+function sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const wake = () => {
       clearTimeout(timer);
@@ -219,7 +219,7 @@ export class Download {
     signal?.throwIfAborted();
     const isHopeless = brief || this.cancelled || !isHttp(this.url) || seconds > MAX_WAIT_SECONDS;
     if (isHopeless || this.failures === RETRY_DELAYS_MS.length) throw this.error(reason, cause);
-    await pause(Math.max(RETRY_DELAYS_MS[this.failures++], 1000 * seconds), signal);
+    await sleep(Math.max(RETRY_DELAYS_MS[this.failures++], 1000 * seconds), signal);
   }
 
   private changed(): IOError {

@@ -24,5 +24,6 @@ export function show(value: unknown): string {
 
 export const messageOf = (error: unknown): string => (error as Error | undefined)?.message ?? show(error);
 
-/** The elements of a tensor of this shape. */
-export const countOf = (shape: readonly number[]): number => shape.reduce((count, size) => count * size, 1);
+/** The elements of a tensor of this shape. A file may declare sizes whose product is infinite before it meets a 0. */
+export const countOf = (shape: readonly number[]): number =>
+  shape.includes(0) ? 0 : shape.reduce((count, size) => count * size, 1);

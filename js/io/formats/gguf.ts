@@ -1,7 +1,7 @@
 import { textOf, dataViewOf } from '../../support/bytes.js';
-import { isCount, show } from '../../support/values.js';
+import { countOf, isCount, show } from '../../support/values.js';
 import { type Collector, entryOf } from '../collector.js';
-import { countOf, type StoredArray } from '../encodings.js';
+import type { StoredArray } from '../encodings.js';
 import { LIMITS } from '../limits.js';
 import type { ByteReader } from '../reader.js';
 import { ggmlType } from './ggml-types.js';

@@ -1,8 +1,8 @@
 import { ArgumentError, DTypeError, Tensor } from '../../index.js';
 import { joinBytes, textOf, utf8, dataViewOf } from '../../support/bytes.js';
-import { isCount, show } from '../../support/values.js';
+import { countOf, isCount, show } from '../../support/values.js';
 import { type Collector, entryOf } from '../collector.js';
-import { countOf, type ElementName, elementOf, ELEMENTS, type Encoding, type StoredArray } from '../encodings.js';
+import { type ElementName, elementOf, ELEMENTS, type Encoding, type StoredArray } from '../encodings.js';
 import { LIMITS } from '../limits.js';
 import type { ByteReader } from '../reader.js';
 import type { AnyTensor } from '../types.js';

@@ -1,8 +1,8 @@
 import { ArgumentError } from '../../index.js';
 import { utf8, dataViewOf } from '../../support/bytes.js';
-import { isArrayOf, isCount, isRecord, isString, show } from '../../support/values.js';
+import { countOf, isArrayOf, isCount, isRecord, isString, show } from '../../support/values.js';
 import { type Collector, entryOf } from '../collector.js';
-import { countOf, type ElementName, ELEMENTS, type Encoding, type StoredArray } from '../encodings.js';
+import { type ElementName, ELEMENTS, type Encoding, type StoredArray } from '../encodings.js';
 import { LIMITS } from '../limits.js';
 import type { ByteReader } from '../reader.js';
 import type { AnyTensor } from '../types.js';

@@ -1,9 +1,9 @@
 // The npz layout of scipy.sparse.save_npz.
 import { BlockSparseTensor, CooTensor, CsrTensor, F, scope, type SparseTensor, Tensor } from '../../index.js';
 import { textOf, utf8, dataViewOf } from '../../support/bytes.js';
-import { isCount, show } from '../../support/values.js';
+import { countOf, isCount, show } from '../../support/values.js';
 import { type Collector, entryOf } from '../collector.js';
-import { countOf, ELEMENTS, type StoredArray } from '../encodings.js';
+import { ELEMENTS, type StoredArray } from '../encodings.js';
 import { blameFile, withinMemory } from '../read-array.js';
 import type { ByteReader } from '../reader.js';
 import { sparseParts } from './extended-layout.js';

@@ -1,6 +1,5 @@
 import type { DType, Tensor, TypedArray } from '../../index.js';
-import { show } from '../../support/values.js';
-import { countOf } from '../encodings.js';
+import { countOf, show } from '../../support/values.js';
 import type { ByteReader } from '../reader.js';
 
 /** Stored entries (scalars or blocks) by ascending row-major offset, with no offset twice. */

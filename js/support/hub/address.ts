@@ -3,8 +3,8 @@ import { staysInFolder } from '../addresses.js';
 import { show } from '../values.js';
 import type { HubAddress } from './commit.js';
 import { environment } from './host.web.js';
+import { urlLocation } from './location.js';
 import type { HubOptions } from './options.js';
-import { urlLocation } from './store.js';
 
 export function parseUrl(op: string, address: string): URL {
   try {

@@ -2,7 +2,8 @@
 import { IOError } from '../../index.js';
 import { showUrl } from '../addresses.js';
 import { messageOf } from '../values.js';
-import { type DownloadCache, type Location, type Stored, urlLocation } from './store.js';
+import { type Location, urlLocation } from './location.js';
+import type { DownloadCache, Stored } from './store.js';
 
 export const environment = (_name: string): string | undefined => undefined;
 

@@ -1,4 +1,4 @@
-import { ArgumentError, IOError } from '../../index.js';
+import { ArgumentError } from '../../index.js';
 import { show } from '../values.js';
 import type { Origin } from './origin.js';
 
@@ -9,8 +9,4 @@ export async function openFile(op: string, path: string | URL): Promise<Origin |
   } catch (cause) {
     throw new ArgumentError(`${op}: source ${show(path)} cannot be resolved here; pass a whole URL`, { cause });
   }
-}
-
-export async function replaceFile(_path: string | URL, _parts: Uint8Array[]): Promise<void> {
-  throw new IOError('save: there is no file system here; use encode(), and store or download its bytes');
 }
