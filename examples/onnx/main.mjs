@@ -1,9 +1,9 @@
 // Prints an ONNX model's inputs, outputs and profile, for inputs that it makes up.
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { info, ready, scope } from 'fourlane';
 import { OnnxModel } from 'fourlane/onnx';
+import { userPath } from '../command.mjs';
 import { madeUpFeeds, openSizes } from './made-up.mjs';
 import { byOperator, slowestFirst, timeOf } from './profile.mjs';
 
@@ -96,8 +96,7 @@ try {
     options: { size: list, shape: list, fill: list, weights: { type: 'string' }, threads: { type: 'string' } },
   });
   if (positionals.length !== 1) throw new Error(USAGE);
-  // npm runs a script in the project's folder, and not where it was called.
-  const path = resolve(process.env.INIT_CWD ?? '.', positionals[0]);
+  const path = userPath(positionals[0]);
   await ready({ threads: Number(options.threads ?? 1) });
   const model = await OnnxModel.load(existsSync(path) ? path : positionals[0], { weights: options.weights });
   scope(() => report(model, options));
