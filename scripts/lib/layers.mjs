@@ -1,10 +1,19 @@
-// The layers of docs/architecture.md. ESLint holds the TypeScript to them, and `checkIncludes` the C++.
+// The layers of docs/architecture.md. ESLint holds the folders of js/ to them, and `checkLayers` the rest.
 import { readdirSync, readFileSync } from 'node:fs';
+import { posix } from 'node:path';
 import { ENTRIES, inRoot } from './project.mjs';
 
 /** Each may use those before it. */
 const CPP_LAYERS = ['base', 'simd', 'runtime', 'kernels', 'core', 'ops', 'autograd', 'bindings'];
 const CORE_ENTRY_LAYERS = ['runtime', 'tensor', 'functional', 'sparse', 'quantized', 'autograd'];
+
+/** The files and folders within a folder of js/. Each may use those before it, and one that is not named none of them. */
+const PARTS = {
+  support: ['sources', 'hub'],
+  nn: ['layers', 'optim', 'lora', 'internals', 'index'],
+  // `format` comes late, so that all that runs a graph stays free of the file format.
+  onnx: 'operators step constants passes program format functions compile loading model index'.split(' '),
+};
 
 /** What an extension may include besides its own files: headers that need nothing linked. */
 const FOR_EXTENSIONS = ['base', 'simd', 'extensions'];
@@ -51,15 +60,33 @@ export const LAYER_RULES = [
   ),
 ];
 
-/** Throws if a file of src/ includes a layer that it may not use. */
-export function checkIncludes() {
-  const faults = readdirSync(inRoot('src'), { recursive: true })
-    .filter((file) => /\.(h|cpp)$/.test(file))
-    .flatMap((file) => {
-      const [folder] = file.split('/');
-      const allowed = folder === 'extensions' ? FOR_EXTENSIONS : CPP_LAYERS.slice(0, CPP_LAYERS.indexOf(folder) + 1);
-      const includes = [...readFileSync(inRoot('src', file), 'utf8').matchAll(/^#include "((\w+)\/.*)"/gm)];
-      return includes.filter((match) => !allowed.includes(match[2])).map((match) => `src/${file} includes ${match[1]}`);
-    });
+const filesIn = (folder, pattern) =>
+  readdirSync(inRoot(folder), { recursive: true })
+    .map((file) => file.replaceAll('\\', '/'))
+    .filter((file) => pattern.test(file));
+
+function wrongIncludes(file) {
+  const [folder] = file.split('/');
+  const allowed = folder === 'extensions' ? FOR_EXTENSIONS : CPP_LAYERS.slice(0, CPP_LAYERS.indexOf(folder) + 1);
+  const includes = [...readFileSync(inRoot('src', file), 'utf8').matchAll(/^#include "((\w+)\/.*)"/gm)];
+  return includes.filter((match) => !allowed.includes(match[2])).map((match) => `src/${file} includes ${match[1]}`);
+}
+
+function wrongImports(folder, file) {
+  const placeOf = (path) => PARTS[folder].indexOf(path.split(/[./]/)[0]);
+  return [...readFileSync(inRoot('js', folder, file), 'utf8').matchAll(/(?:from |import\()'(\..*?)'/g)]
+    .map(([, path]) => posix.join(posix.dirname(file), path))
+    .filter((path) => placeOf(path) > placeOf(file))
+    .map((path) => `js/${folder}/${file} imports ${path}`);
+}
+
+/** Throws if a file of src/, or of a folder of `PARTS`, uses a layer that it may not. */
+export function checkLayers() {
+  const faults = [
+    ...filesIn('src', /\.(h|cpp)$/).flatMap(wrongIncludes),
+    ...Object.keys(PARTS).flatMap((folder) =>
+      filesIn(`js/${folder}`, /\.ts$/).flatMap((file) => wrongImports(folder, file)),
+    ),
+  ];
   if (faults.length > 0) throw new Error(`These break the layers of docs/architecture.md:\n${faults.join('\n')}`);
 }

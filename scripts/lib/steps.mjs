@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { condaEnvironment } from './cache.mjs';
 import { cmakeBuild, compile } from './compile.mjs';
 import { installEngines } from './engines.mjs';
-import { checkIncludes } from './layers.mjs';
+import { checkLayers } from './layers.mjs';
 import { clangFormat, clangTidy, ruff } from './linters.mjs';
 import { outputOf, run, which } from './process.mjs';
 import { BUILDS, inRoot } from './project.mjs';
@@ -65,7 +65,7 @@ export const STEPS = {
   eslint: { run: (options) => bin('eslint', ['--max-warnings=0', '.'], options) },
   'clang-format': { run: () => clangFormat({ fix: false }) },
   'clang-tidy': { run: () => clangTidy() },
-  layers: { run: checkIncludes },
+  layers: { run: checkLayers },
   border: { run: (options) => node('scripts/border.mjs', [], options) },
   ruff: { run: () => ruff({ fix: false }) },
   format: {
