@@ -74,7 +74,7 @@ function wrongIncludes(file) {
 
 function wrongImports(folder, file) {
   const placeOf = (path) => PARTS[folder].indexOf(path.split(/[./]/)[0]);
-  return [...readFileSync(inRoot('js', folder, file), 'utf8').matchAll(/(?:from |import\()'(\..*?)'/g)]
+  return [...readFileSync(inRoot('js', folder, file), 'utf8').matchAll(/(?:from |import[ (])'(\..*?)'/g)]
     .map(([, path]) => posix.join(posix.dirname(file), path))
     .filter((path) => placeOf(path) > placeOf(file))
     .map((path) => `js/${folder}/${file} imports ${path}`);

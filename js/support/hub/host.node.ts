@@ -9,7 +9,7 @@ import { IOError } from '../../index.js';
 import { writeAtomically } from '../atomic-write.node.js';
 import { clearDrafts } from '../drafts.node.js';
 import { isString, messageOf } from '../values.js';
-import { type Location } from './location.js';
+import type { Location } from './location.js';
 import type { DownloadCache, Stored } from './store.js';
 
 export const environment = (name: string): string | undefined => process.env[name] || undefined;
