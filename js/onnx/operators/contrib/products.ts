@@ -1,11 +1,12 @@
 // Products with their scales or their activations folded in.
 import type { Tensor } from '../../../index.js';
+import { layerFault, LSTM_ATTRIBUTES } from '../cells.js';
 import { CONV_ATTRIBUTES, convolve } from '../convolutions.js';
 import { flag, numbers, operator, type Operators, real, unused } from '../operator.js';
 import { scaled } from '../products.js';
 import { scaleSums } from '../quantized-fused.js';
 import { multiplyBytes, quantizeDynamically, scalarIfSingle } from '../quantized.js';
-import { layerFault, LSTM_ATTRIBUTES, runLayer } from '../recurrent.js';
+import { runLayer } from '../recurrent.js';
 import { activateAsNamed, ACTIVATION } from './activations.js';
 
 /** With `movesBatch` the first axis comes to lie before the last. A vector stays as it is. */
