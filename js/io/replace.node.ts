@@ -1,12 +1,9 @@
 // replace.web.ts has the same export.
 import { isAbsolute, resolve, sep } from 'node:path';
 import { IOError } from '../index.js';
-import { writeAtomically } from '../support/atomic-write.node.js';
+import { saveInTurn, writeAtomically } from '../support/atomic-write.node.js';
 import { pathOf } from '../support/sources/files.node.js';
 import { messageOf } from '../support/values.js';
-
-/** All saves take turns, since links and file systems that ignore case hide which paths are one file. */
-let lastSave: Promise<unknown> = Promise.resolve();
 
 /** Unlike `resolve`, it leaves `link/..` to the system, where that does not simply drop both. */
 const anchored = (path: string) => (sep !== '/' ? resolve(path) : isAbsolute(path) ? path : `${process.cwd()}/${path}`);
@@ -15,9 +12,7 @@ export async function replaceFile(location: string | URL, parts: Uint8Array[]): 
   try {
     // The working directory may change before this save's turn comes.
     const path = anchored(pathOf(location));
-    const saved = lastSave.then(() => writeAtomically(path, parts));
-    lastSave = saved.catch(() => undefined);
-    await saved;
+    await saveInTurn(() => writeAtomically(path, parts));
   } catch (cause) {
     throw new IOError(`save: cannot write ${location}: ${messageOf(cause)}`, { cause });
   }

@@ -43,3 +43,15 @@ export async function writeAtomically(
     throw error;
   }
 }
+
+let lastSave: Promise<unknown> = Promise.resolve();
+
+/**
+ * Runs `save` after this entry's earlier ones, so that the last one wins. All take turns, since links and file systems
+ * that ignore case hide which paths are one file.
+ */
+export function saveInTurn(save: () => Promise<void>): Promise<void> {
+  const saved = lastSave.then(save);
+  lastSave = saved.catch(() => undefined);
+  return saved;
+}

@@ -3,15 +3,12 @@ import { mkdir, readdir, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { IOError } from '../../index.js';
-import { writeAtomically } from '../../support/atomic-write.node.js';
+import { saveInTurn, writeAtomically } from '../../support/atomic-write.node.js';
 import { refuse } from '../../support/kinds.js';
 import { isString, messageOf, tagOf } from '../../support/values.js';
 import type { Files } from './files.js';
 
 const SHARD = /^model-\d+-of-\d+\.safetensors$/;
-
-/** Saves take turns, so that the last one wins in every file. */
-let lastSave: Promise<unknown> = Promise.resolve();
 
 async function write(folder: string, files: Files): Promise<void> {
   for (const [name, parts] of files) {
@@ -31,9 +28,7 @@ export async function writeFolder(op: string, folder: string | URL, encode: () =
   const files = encode();
   try {
     const path = resolve(isString(folder) ? folder : fileURLToPath(folder.href));
-    const saved = lastSave.then(() => write(path, files));
-    lastSave = saved.catch(() => undefined);
-    await saved;
+    await saveInTurn(() => write(path, files));
   } catch (cause) {
     throw new IOError(`${op}: cannot write ${folder}: ${messageOf(cause)}`, { cause });
   }
