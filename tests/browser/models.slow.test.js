@@ -7,11 +7,12 @@ const { browserApp } = require('./pages');
 const app = browserApp();
 const START = `
   const entry = (name) => import('/node_modules/fourlane/dist/web/' + name + '.js');
-  const [io, { Bert, CausalLM }] = await Promise.all(['io', 'models'].map(entry));
+  const [io, { Bert, CausalLM, pipeline }] = await Promise.all(['io', 'models'].map(entry));
   await fourlane.ready();`;
 
 beforeAll(() => {
   cpSync(fixture('bert'), app.path('tiny/bert/resolve/main'), { recursive: true });
+  cpSync(fixture('vit'), app.path('vit'), { recursive: true });
   cpSync(fixture('llama'), app.path('llama'), { recursive: true });
   cpSync(fixture('../io/piped-deflated.npz'), app.path('arrays.npz'));
 });
@@ -34,4 +35,21 @@ test("paths are the page's own, and text is generated", async () => {
     const refusal = await io.save('copy.npz', tensors).catch((error) => error.name);
     return { text, names: Object.keys(tensors), refusal };`);
   expect(result).toMatchObject({ text: llama.text, names: ['data', 'shape', 'labels'], refusal: 'IOError' });
+});
+
+test('a Blob, an <img> that is still loading and a canvas that moves on give what their pixels give', async () => {
+  const { expected, results, refusal } = await app.visitScript(`${START}
+    const classify = await pipeline('image-classification', './vit');
+    const canvas = document.createElement('canvas');
+    const context = canvas.getContext('2d');
+    context.fillStyle = 'teal';
+    context.fillRect(20, 10, 150, 90);
+    const expected = await classify(context.getImageData(0, 0, canvas.width, canvas.height));
+    const blob = await new Promise((resolve) => canvas.toBlob(resolve));
+    const imageOf = (src) => Object.assign(new Image(), { src });
+    const results = classify([imageOf(URL.createObjectURL(blob)), blob, canvas]);
+    context.fillRect(0, 0, canvas.width, canvas.height);
+    const refusal = await classify(imageOf('missing.png')).catch((error) => error.name);
+    return { expected, results: await results, refusal };`);
+  expect([results, refusal]).toEqual([[expected, expected, expected], 'ArgumentError']);
 });

@@ -1,7 +1,8 @@
-const { memory, Tensor } = require('fourlane');
+const { memory, scope, Tensor } = require('fourlane');
+const { encode } = require('fourlane/io');
 const { pipeline, ViT } = require('fourlane/models');
 const references = require('../fixtures/models/vision.json');
-const { expectRejection } = require('../io/support');
+const { expectRejection, withLoaded } = require('../io/support');
 const { expectClose } = require('../support');
 const {
   expectImageModel,
@@ -56,6 +57,56 @@ test.each(['vit', 'dinov2', 'resnet-basic'])("%s gives the labels of transformer
     expectLabels(grey, greyLabels.slice(0, 2));
   }),
 );
+
+/** What `save_pretrained(save_original_format=False)` of transformers 5 makes of a tensor. */
+function inClassFormat([stored, tensor]) {
+  let name = stored
+    .replace(/attention\.attention\.(\w)\w+/, 'attention.$1_proj')
+    .replace('attention.output.dense', 'attention.o_proj')
+    .replace('weights_out', 'down_proj');
+  if (name.startsWith('vit.'))
+    name = name
+      .replace('encoder.layer', 'layers')
+      .replace('intermediate.dense', 'mlp.fc1')
+      .replace('output.dense', 'mlp.fc2');
+  if (!name.includes('weights_in')) return [[name, tensor]];
+  return tensor.chunk(2, 0).map((half, at) => [name.replace('weights_in', ['gate_proj', 'up_proj'][at]), half]);
+}
+
+test.each(['vit', 'dinov2'])(
+  "%s loads under the names of transformers 5's classes, and is saved again",
+  async (name) => {
+    const weights = await withLoaded(fixture(`${name}/model.safetensors`), {}, ({ tensors }) => {
+      let encoding;
+      scope(() => void (encoding = encode(new Map(Object.entries(tensors).flatMap(inClassFormat)))));
+      return encoding;
+    });
+    const folder = edit(name, { 'model.safetensors': weights });
+    await withModel(ViT.load(folder, { trainable: true }), async (net) => {
+      scope(() => expectImageModel(net, references[name]));
+      await net.save(folder);
+    });
+    await withScopedModel(ViT.load(folder), (net) => expectImageModel(net, references[name]));
+  },
+);
+
+test('a model without its image processor takes pixels, and names the file when it gets an image', async () => {
+  const folder = edit('vit', { 'preprocessor_config.json': null });
+  await withScopedModel(ViT.load(folder), (net) => {
+    expectImageModel(net, { ...references.vit, images: [] });
+    expect(() => net.preprocess(picture)).toThrow(/has no preprocessor_config.json/);
+  });
+  await expectRejection(pipeline('image-classification', folder), 'IOError', /has no preprocessor_config.json/);
+});
+
+test('every image of an array is read at the call', () =>
+  withModel(pipeline('image-classification', fixture('vit')), async (classify) => {
+    const frame = { ...picture, data: Buffer.from(picture.data) };
+    const results = classify([frame, frame]);
+    frame.data.fill(0);
+    expect(await results).toHaveLength(2);
+    for (const labels of await results) expectLabels(labels, references.vit.labels);
+  }));
 
 test('memory stays flat over 200 calls, and after an abort', () =>
   withModel(pipeline('image-classification', fixture('vit')), (classify) =>

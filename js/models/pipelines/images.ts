@@ -1,11 +1,10 @@
 // The two tasks on images.
-import { FormatError, type ImageLike, scope, Tensor } from '../../index.js';
+import { FormatError, scope, Tensor } from '../../index.js';
 import { optionsOf, parseOptions } from '../../support/kinds.js';
 import { Repository } from '../hub/repository.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { pause } from '../turns.js';
-import { decodeImage, type ImageInput, needsDecoding } from '../vision/images.js';
-import { checkImage } from '../vision/preprocess.js';
+import { holdImage, type ImageInput } from '../vision/images.js';
 import { ResNet } from '../vision/resnet.js';
 import { ViT } from '../vision/vit.js';
 import { bestLabels, type LabelScore, TOP_OPTIONS, type TopOptions } from './scores.js';
@@ -35,7 +34,12 @@ async function load(source: ModelSource, options: ModelOptions): Promise<Network
   return (isResNet ? ResNet : ViT).read(repository);
 }
 
-/** One image has rows enough for full speed, so each is a batch, and only one is ever decoded. */
+function requireNetwork(op: string, model: Network): void {
+  requireModel(op, model, { ViT, ResNet });
+  if (model instanceof ViT) model.preprocessing(op);
+}
+
+/** One image has rows enough for full speed, so each is a batch. */
 async function eachImage<T>(
   op: string,
   model: Network,
@@ -43,12 +47,14 @@ async function eachImage<T>(
   signal: AbortSignal | undefined,
   use: (pixels: Tensor) => T,
 ): Promise<T[]> {
-  const images = [input].flat() as ImageInput[];
-  for (const image of images) if (!needsDecoding(image)) checkImage(op, image as ImageLike);
+  signal?.throwIfAborted();
+  // Unlike `flat`, a spread keeps an array's holes, which are then refused.
+  const images: ImageInput[] = Array.isArray(input) ? [...input] : [input];
+  const held = images.map((image, at) => holdImage(op, image, at === 0, signal)).reverse();
   const results: T[] = [];
-  for (const given of images) {
-    // The first is read at the call, since a canvas or a video moves on.
-    const image = needsDecoding(given) ? await decodeImage(op, given) : (given as ImageLike);
+  while (held.length > 0) {
+    const given = held.pop()!();
+    const image = given instanceof Promise ? await given : given;
     const pixels = scope(() => model.preprocess(image).keep());
     try {
       await pause(signal);
@@ -64,7 +70,7 @@ async function eachImage<T>(
 export const imageClassification: Task<Network, ClassifyImage> = {
   load,
   bind(op, model) {
-    requireModel(op, model, { ViT, ResNet });
+    requireNetwork(op, model);
     if (model instanceof ViT && !model.labels)
       throw new FormatError(`${op}: the model has no head for '${op}'; the weights lack 'classifier.weight'`);
     return (async (input: unknown, options: TopOptions = {}, ...surplus: never[]) => {
@@ -85,7 +91,7 @@ export const imageClassification: Task<Network, ClassifyImage> = {
 export const imageFeatureExtraction: Task<Network, ExtractImageFeatures> = {
   load,
   bind(op, model) {
-    requireModel(op, model, { ViT, ResNet });
+    requireNetwork(op, model);
     return async (input, options = {}, ...surplus: never[]) => {
       const { signal } = parseOptions(op, optionsOf<CallOptions>(CALL_OPTIONS), options, surplus);
       const rows = await eachImage(op, model, input, signal, (pixels) =>

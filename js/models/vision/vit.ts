@@ -1,4 +1,4 @@
-import { ArgumentError, F, type ImageLike, Tensor } from '../../index.js';
+import { ArgumentError, F, type ImageLike, IOError, Tensor } from '../../index.js';
 import { refuse, refuseSurplus } from '../../support/kinds.js';
 import { addFreshLinear, storedLabels, storedProblem } from '../blocks/classifier.js';
 import type { Config } from '../config.js';
@@ -8,29 +8,47 @@ import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { withAdapterHead } from '../tuning/adapter-head.js';
+import { namesOf, NAMINGS } from '../tuning/names.js';
 import type { WeightLayout } from '../weights/layout.js';
 import { type Linear, Weights } from '../weights/weights.js';
 import { buildPatchEncoder, type PatchEncoder, type PatchSpec } from './patches.js';
 import { checkImage, preprocess, type Preprocessing } from './preprocess.js';
 import { transformersPreprocessing } from './processors.js';
 
+const PROCESSOR_FILE = 'preprocessor_config.json';
+
 /** All that a model's files say, but its weights. */
 interface Description {
   config: Config;
   spec: PatchSpec;
-  preprocessing: Preprocessing;
+  /** Missing if the model was saved without its image processor. */
+  preprocessing?: Preprocessing;
   freshLabels?: readonly string[];
 }
 
-/** It passes over the head of pretraining on masked patches, and over any head where a fresh one takes its place. */
-const layoutOf = ({ prefix }: VisionFamily, hasFreshHead: boolean): WeightLayout => ({
-  rename(stored) {
-    const name = stored.replace(`${prefix}.`, '');
-    const isOfPretraining = name.startsWith('decoder.') || (prefix === 'vit' && name.endsWith('mask_token'));
-    return isOfPretraining || (hasFreshHead && /^(classifier|pooler)\./.test(name)) ? undefined : name;
-  },
-  staysFloat: (name) => !name.startsWith('encoder.'),
-});
+/**
+ * It takes the names of transformers 5's classes too, and passes over the head of pretraining on masked patches, and
+ * over any head where a fresh one takes its place.
+ */
+function layoutOf({ prefix }: VisionFamily, hasFreshHead: boolean): WeightLayout {
+  const { respell } = namesOf(NAMINGS[prefix]!);
+  return {
+    rename(stored) {
+      const name = respell(stored.replace(`${prefix}.`, ''));
+      const isOfPretraining = name.startsWith('decoder.') || (prefix === 'vit' && name.endsWith('mask_token'));
+      return isOfPretraining || (hasFreshHead && /^(classifier|pooler)\./.test(name)) ? undefined : name;
+    },
+    staysFloat: (name) => !name.startsWith('encoder.'),
+  };
+}
+
+/** The class of transformers 5 holds the halves of DINOv2's gated layer apart, and a file may have them so. */
+function asStored(spec: PatchSpec, weights: Weights): PatchSpec {
+  const { names } = spec;
+  if (!names.feedForward.gate || !weights.has(`${names.blocks}.0.mlp.gate_proj.weight`)) return spec;
+  const feedForward = { ...names.feedForward, gate: 'mlp.gate_proj', up: 'mlp.up_proj' };
+  return { ...spec, activation: 'silu', names: { ...names, feedForward } };
+}
 
 /**
  * A vision transformer: ViT or DINOv2.
@@ -62,7 +80,7 @@ export class ViT extends Model {
     if (this.labels)
       weights.checkpoint.head = { kind: 'ImageClassification', labels: this.labels, problemType: this.problemType };
     this.#description = description;
-    this.#encode = buildPatchEncoder(spec, weights);
+    this.#encode = buildPatchEncoder(asStored(spec, weights), weights);
     this.#classifier = this.labels && weights.linear('classifier', this.labels.length, inputs);
     if (spec.pooler && weights.has('pooler.dense.weight'))
       this.#pooler = weights.linear('pooler.dense', spec.pooler.width, spec.width);
@@ -82,12 +100,13 @@ export class ViT extends Model {
     const family = familyOf(VISION_TRANSFORMERS, config);
     const spec = family.fromConfig(config);
     const { labels: freshLabels } = await withAdapterHead(repository, config, asked);
-    const processor = await repository.config('preprocessor_config.json', { required: true });
+    const processor = await repository.config(PROCESSOR_FILE);
+    const hasProcessor = repository.smallFiles.get(PROCESSOR_FILE) !== undefined;
     const description = {
       config,
       spec,
       freshLabels,
-      preprocessing: transformersPreprocessing(processor, family.processor),
+      preprocessing: hasProcessor ? transformersPreprocessing(processor, family.processor) : undefined,
     };
     return Weights.load(repository, layoutOf(family, !!freshLabels), (weights) => new ViT(weights, description));
   }
@@ -96,7 +115,13 @@ export class ViT extends Model {
   preprocess(image: ImageLike, ...surplus: never[]): Tensor {
     checkImage('ViT.preprocess', image);
     refuseSurplus('ViT.preprocess', surplus);
-    return this.run('ViT.preprocess', () => preprocess(image, this.#description.preprocessing));
+    return this.run('ViT.preprocess', () => preprocess(image, this.preprocessing('ViT.preprocess')));
+  }
+
+  /** @internal Throws if the model's files do not say how it wants its images. */
+  preprocessing(op: string): Preprocessing {
+    if (this.#description.preprocessing) return this.#description.preprocessing;
+    throw new IOError(`${op}: the model has no ${PROCESSOR_FILE}; save its image processor beside it`);
   }
 
   /** `logits`; or if the model has no classifier, its hidden states: [batch, 1 + patches, hidden]. */

@@ -7,7 +7,7 @@ export interface ReadOptions extends OpenOptions {
 }
 
 /** Settles with `promise`, or sooner with the signal's reason. */
-function untilAborted<T>(promise: Promise<T>, signal?: AbortSignal): Promise<T> {
+export function untilAborted<T>(promise: Promise<T>, signal?: AbortSignal): Promise<T> {
   if (!signal) return promise;
   return new Promise<T>((resolve, reject) => {
     const abort = () => reject(signal.reason);
