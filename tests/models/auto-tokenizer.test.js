@@ -134,3 +134,14 @@ test('load refuses the options of models, and one file of a folder', async () =>
   await expectRejection(AutoTokenizer.load(fixture('bert'), { weights: 'q8_0' }), 'ArgumentError', /weights/);
   await expectRejection(AutoTokenizer.load(fixture('bert/tokenizer.json')), 'FormatError', /pass the folder/);
 });
+
+test('a load from a folder reports each file once, and can be aborted there', async () => {
+  const onProgress = jest.fn();
+  await AutoTokenizer.load(fixture('bert'), { onProgress });
+  const { length } = readFileSync(fixture('bert/tokenizer.json'));
+  const reports = onProgress.mock.calls.flat().filter(({ file }) => file === 'tokenizer.json');
+  expect(reports).toEqual([{ file: 'tokenizer.json', loaded: length, total: length }]);
+  const controller = new AbortController();
+  const options = { signal: controller.signal, onProgress: () => controller.abort('enough') };
+  await expect(AutoTokenizer.load(fixture('bert'), options)).rejects.toBe('enough');
+});

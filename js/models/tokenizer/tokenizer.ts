@@ -21,10 +21,18 @@ export class AutoTokenizer extends BaseTokenizer {
   static async load(source: ModelSource, options: HubOptions = {}, ...surplus: never[]): Promise<AutoTokenizer> {
     const op = 'AutoTokenizer.load';
     parseOptions(op, LOAD_OPTIONS, options, surplus);
-    const repository = await Repository.open(op, source, options, 'tokenizer');
+    const reported = new Set<string>();
+    const onProgress: HubOptions['onProgress'] = (progress) => {
+      reported.add(progress.file);
+      options.onProgress?.(progress);
+    };
+    const repository = await Repository.open(op, source, { ...options, onProgress }, 'tokenizer');
     const recipe = repository.singleFile
       ? await readGgufRecipe(repository, repository.singleFile)
       : await withChat(repository, await folderRecipe(repository, await repository.config('config.json')));
+    // Small files that are at hand report nothing as they are read, and here no weights follow them.
+    for (const [file, bytes] of repository.smallFiles)
+      if (bytes && !reported.has(file)) onProgress({ file, loaded: bytes.length, total: bytes.length });
     const tokenizer = AutoTokenizer.from(recipe);
     options.signal?.throwIfAborted();
     await repository.rememberMissing();
