@@ -1,4 +1,4 @@
-const { memory, scope } = require('fourlane');
+const { memory, scope, Tensor } = require('fourlane');
 const { Bert, CausalLM, pipeline } = require('fourlane/models');
 const { families, inputs, scores } = require('../fixtures/models/encoders.json');
 const { expectRejection } = require('../io/support');
@@ -108,6 +108,24 @@ test('of a long text, the stretch around the mask is read', () =>
     expect(all.reduce((sum, { score }) => sum + score, 0)).toBeCloseTo(1, 4);
   }));
 
+test.each(['bert', 'roberta', 'xlm-roberta'])('%s reads a long text in stretches as it would whole', (family) =>
+  withModel(open('token-classification', family), async (find) => {
+    const words = ['the cat', '  ', 'é😀', '\n', '东京', 'sat.', ' <mask>', ' dog '];
+    const text = Array.from({ length: 2500 }, (_, at) => words[(at * at + (at >> 3)) % words.length]).join('');
+    const long = `${text} ${'x'.repeat(200)}${' '.repeat(9000)}cat`;
+    const arrange = jest.spyOn(find.tokenizer, 'arrange');
+    // The windows' tokens are what matters here.
+    find.model.logitsOfBatch = (op, rows) => Tensor.zeros([rows.length, rows[0].ids.length, 2]);
+    await find(long);
+    const windows = arrange.mock.calls.map(([{ ids, offsets }]) => ids.map((id, at) => `${id} at ${offsets[at]}`));
+    const overlap = windows[0].length >> 2;
+    const { ids, offsets } = find.tokenizer.batch([long]);
+    expect(windows.flatMap((tokens, at) => tokens.slice(at && overlap))).toEqual(
+      ids[0].map((id, at) => `${id} at ${offsets[0][at]}`).slice(1, -1),
+    );
+  }),
+);
+
 /** Each task's arguments, for some texts. */
 const CALLS = {
   'feature-extraction': (texts) => [texts],
@@ -162,6 +180,20 @@ describe.each(Object.entries(CALLS))('%s', (task, argumentsOf) => {
       expect([batches.mock.calls.length, memory().tensors]).toEqual([1, tensors]);
       afterOneBatch(() => run.delete());
       await expectRejection(run(...many), 'DeletedError', /has been deleted/);
+    }));
+
+  test('lets the event loop run while it tokenizes long texts', () =>
+    withModel(open(task), async (run) => {
+      const text = `[MASK] ${'the cat sat. '.repeat(20_000)}`;
+      const controller = new AbortController();
+      const pieces = jest.spyOn(run.tokenizer, 'pieces');
+      const texts = task === 'question-answering' ? ['who', text] : argumentsOf([text, text, text]);
+      const calling = run(...texts, {
+        signal: controller.signal,
+      });
+      setImmediate(() => setImmediate(() => controller.abort('enough')));
+      await expect(calling).rejects.toBe('enough');
+      expect(pieces.mock.calls.map(([part]) => part).join('').length).toBeLessThan(text.length / 10);
     }));
 
   test('refuses wrong arguments', () =>

@@ -4,12 +4,9 @@ import { show } from '../../support/values.js';
 import type { HeadKind } from '../options.js';
 import { batchesOf, type Row } from '../text/batches.js';
 import { Bert } from '../text/bert.js';
-import type { Pieces } from '../tokenizer/layout.js';
 import { pause } from '../turns.js';
+import type { Read } from './reading.js';
 import { requireModel, type Task } from './task.js';
-
-/** So many texts are tokenized between two pauses. */
-const TEXTS_A_TURN = 32;
 
 /** A task that needs an encoder with this head. */
 export function headTask<Call>(head: HeadKind, bind: (op: string, model: Bert) => Call): Task<Bert, Call> {
@@ -30,15 +27,15 @@ export function headTask<Call>(head: HeadKind, bind: (op: string, model: Bert) =
 /** One input or several, as an array that the caller can no longer change. */
 export const listed = <T>(input: T | readonly T[]): T[] => (Array.isArray(input) ? [...input] : [input as T]);
 
-/** As `map`, with a pause first and then now and again. */
+/** As `map`, one item after the other. */
 export async function mapInTurns<T, U>(
   items: T[],
   signal: AbortSignal | undefined,
-  make: (item: T) => U,
+  make: (item: T) => Promise<U>,
 ): Promise<U[]> {
-  await pause(signal);
+  signal?.throwIfAborted();
   const made = [];
-  for (const item of items) if (made.push(make(item)) % TEXTS_A_TURN === 0) await pause(signal);
+  for (const item of items) made.push(await make(item));
   return made;
 }
 
@@ -61,21 +58,18 @@ export async function readRows<R extends Row, T>(
 }
 
 /** A text or a pair, cut to what the model reads at once. */
-export function cutRow({ tokenizer, maxTokens }: Bert, text: string, pair?: string): Row {
-  const { ids, typeIds } = tokenizer.batch([text], { pairs: pair === undefined ? pair : [pair], maxLength: maxTokens });
-  return { ids: ids[0], typeIds: typeIds[0] };
+export async function cutRow({ tokenizer, maxTokens }: Bert, read: Read, text: string, pair?: string): Promise<Row> {
+  const enough = tokenizer.isLeft('truncation_side') ? Infinity : maxTokens;
+  // Of two texts, it matters which is the longer.
+  const texts = [await read(text, pair === undefined ? enough : Infinity)];
+  if (pair !== undefined) texts.push(await read(pair, Math.max(enough, texts[0].ids.length)));
+  const { ids, typeIds } = tokenizer.arrangeCut(texts, maxTokens);
+  return { ids, typeIds };
 }
-
-export const slicePieces = ({ ids, offsets, words }: Pieces, start: number, end: number): Pieces => ({
-  ids: ids.slice(start, end),
-  offsets: offsets.slice(start, end),
-  words: words.slice(start, end),
-});
 
 /** How many of `limit` tokens the special ones leave for one text, or for two. */
 export function roomFor(op: string, { tokenizer }: Bert, limit: number, texts: 1 | 2): number {
-  const none = tokenizer.pieces('');
-  const room = limit - tokenizer.arrange(none, texts === 2 ? none : undefined).ids.length;
+  const room = limit - tokenizer.specialCount(texts);
   if (room >= texts) return room;
   throw new ArgumentError(`${op}: the model reads ${limit} tokens, which leaves no room beside its special ones`);
 }

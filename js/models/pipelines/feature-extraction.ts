@@ -2,6 +2,7 @@ import { Tensor } from '../../index.js';
 import { optionsOf, parseOptions } from '../../support/kinds.js';
 import { Bert, TEXTS } from '../text/bert.js';
 import { listed, mapInTurns, readRows } from './encoding.js';
+import { textReader } from './reading.js';
 import { CALL_OPTIONS, type CallOptions, requireModel, type Task } from './task.js';
 
 /** The pipeline of 'feature-extraction': what `Bert.embed` gives, a row for each text. The caller deletes it. */
@@ -17,7 +18,11 @@ export const featureExtraction: Task<Bert, ExtractFeatures> = {
     return async (texts, options = {}, ...surplus: never[]) => {
       TEXTS.parse(texts, op, 'texts');
       const { signal } = parseOptions(op, OPTIONS, options, surplus);
-      const rows = await mapInTurns(listed(texts), signal, (text) => model.sentenceRow(text));
+      const read = textReader(model.tokenizer, signal);
+      const rows = await mapInTurns(listed(texts), signal, async (text) => {
+        const pieces = await read(model.sentenceOf(text), model.maxTokens);
+        return model.sentenceRow(model.tokenizer.arrange(pieces).ids);
+      });
       // They wait outside the heap, so that an abort leaves nothing there.
       const vectors = await readRows(
         rows,

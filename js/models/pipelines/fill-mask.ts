@@ -2,7 +2,9 @@ import { ArgumentError, F, FormatError } from '../../index.js';
 import { parseOptions } from '../../support/kinds.js';
 import { isString } from '../../support/values.js';
 import { TEXTS } from '../text/bert.js';
-import { headTask, listed, mapInTurns, readRows, roomFor, slicePieces } from './encoding.js';
+import { type Pieces, slicePieces } from '../tokenizer/layout.js';
+import { headTask, listed, mapInTurns, readRows, roomFor } from './encoding.js';
+import { textReader } from './reading.js';
 import { TOP_OPTIONS, type TopOptions } from './scores.js';
 
 /** A token that may stand in place of the mask. */
@@ -31,8 +33,7 @@ export const fillMask = /* @__PURE__ */ headTask('fill-mask', (op, model) => {
   const room = roomFor(op, model, model.maxTokens, 1);
 
   /** Of a long text, the stretch around the mask. */
-  function rowOf(text: string, name: string) {
-    const pieces = tokenizer.pieces(text);
+  function rowOf(pieces: Pieces, name: string) {
     const masks = pieces.ids.filter((id) => id === maskId).length;
     if (masks !== 1)
       throw new ArgumentError(`${op}: ${name} must hold ${tokenizer.tokenOf(maskId!)} once, not ${masks} times`);
@@ -51,8 +52,9 @@ export const fillMask = /* @__PURE__ */ headTask('fill-mask', (op, model) => {
   return (async (input: string | string[], options: TopOptions = {}, ...surplus: never[]) => {
     TEXTS.parse(input, op, 'text');
     const { signal, topK = 5 } = parseOptions(op, TOP_OPTIONS, options, surplus);
-    const rows = await mapInTurns([...listed(input).entries()], signal, ([at, text]) =>
-      rowOf(text, isString(input) ? 'text' : `text[${at}]`),
+    const read = textReader(tokenizer, signal);
+    const rows = await mapInTurns([...listed(input).entries()], signal, async ([at, text]) =>
+      rowOf(await read(text), isString(input) ? 'text' : `text[${at}]`),
     );
     const results = await readRows(
       rows,

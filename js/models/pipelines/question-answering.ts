@@ -3,8 +3,9 @@ import { ArgumentError, type Tensor } from '../../index.js';
 import { optionsOf, parseOptions } from '../../support/kinds.js';
 import { isString } from '../../support/values.js';
 import { type Bert, TEXTS } from '../text/bert.js';
-import type { Pieces } from '../tokenizer/layout.js';
-import { headTask, listed, mapInTurns, readRows, roomFor, slicePieces, windowStarts } from './encoding.js';
+import { type Pieces, slicePieces } from '../tokenizer/layout.js';
+import { headTask, listed, mapInTurns, readRows, roomFor, windowStarts } from './encoding.js';
+import { textReader } from './reading.js';
 import { best } from './scores.js';
 import { CALL_OPTIONS, type CallOptions } from './task.js';
 
@@ -108,9 +109,10 @@ export const questionAnswering = /* @__PURE__ */ headTask('question-answering', 
   return (async (question: string, context: string, options: CallOptions = {}, ...surplus: never[]) => {
     const pairs = pairsOf(op, TEXTS.parse(question, op, 'question'), TEXTS.parse(context, op, 'context'));
     const { signal } = parseOptions(op, OPTIONS, options, surplus);
-    const shared = isString(context) ? tokenizer.pieces(context) : undefined;
-    const windows = await mapInTurns(pairs, signal, ([asked, text]) =>
-      windowsOf(tokenizer.pieces(asked), shared ?? tokenizer.pieces(text)),
+    const read = textReader(tokenizer, signal);
+    const shared = isString(context) ? await read(context) : undefined;
+    const windows = await mapInTurns(pairs, signal, async ([asked, text]) =>
+      windowsOf(await read(asked, WINDOW_TOKENS), shared ?? (await read(text))),
     );
     const spans = await readRows(
       windows.flat(),

@@ -1,6 +1,7 @@
 import { parseOptions, refuse } from '../../support/kinds.js';
 import { isRecord, isString } from '../../support/values.js';
 import { cutRow, headTask, listed, mapInTurns, readRows } from './encoding.js';
+import { textReader } from './reading.js';
 import { bestLabels, type LabelScore, TOP_OPTIONS, type TopOptions } from './scores.js';
 
 /** A text to classify, or two that are read together, such as a premise and a hypothesis. */
@@ -28,7 +29,8 @@ export const textClassification = /* @__PURE__ */ headTask('text-classification'
     const isMany = Array.isArray(input);
     const texts = listed(input).map((item, at) => textsOf(op, item, isMany ? `input[${at}]` : 'input'));
     const { signal, topK = 1 } = parseOptions(op, TOP_OPTIONS, options, surplus);
-    const rows = await mapInTurns(texts, signal, ([text, pair]) => cutRow(model, text, pair));
+    const read = textReader(model.tokenizer, signal);
+    const rows = await mapInTurns(texts, signal, ([text, pair]) => cutRow(model, read, text, pair));
     const results = await readRows(
       rows,
       signal,

@@ -3,6 +3,7 @@ import { guarded, parseOptions } from '../../support/kinds.js';
 import { isArrayOf, isString } from '../../support/values.js';
 import { TEXTS } from '../text/bert.js';
 import { cutRow, headTask, listed, mapInTurns, readRows } from './encoding.js';
+import { textReader } from './reading.js';
 import { best, TOP_OPTIONS, type TopOptions } from './scores.js';
 
 /** A passage's place in a ranking. */
@@ -35,10 +36,11 @@ export const textRanking = /* @__PURE__ */ headTask('text-classification', (op, 
     PASSAGES.parse(passages, op, 'passages');
     const { signal, topK = Infinity } = parseOptions(op, TOP_OPTIONS, options, surplus);
     const texts = [...passages];
+    const read = textReader(model.tokenizer, signal);
     const rankings = [];
     signal?.throwIfAborted();
     for (const text of listed(query)) {
-      const rows = await mapInTurns(texts, signal, (passage) => cutRow(model, text, passage));
+      const rows = await mapInTurns(texts, signal, (passage) => cutRow(model, read, text, passage));
       const scores = await readRows(
         rows,
         signal,

@@ -1,9 +1,10 @@
 import { optionsOf, parseOptions } from '../../support/kinds.js';
 import { isString } from '../../support/values.js';
 import { type Bert, TEXTS } from '../text/bert.js';
-import type { Pieces } from '../tokenizer/layout.js';
+import { type Pieces, slicePieces } from '../tokenizer/layout.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
-import { headTask, listed, mapInTurns, readRows, roomFor, slicePieces, windowStarts } from './encoding.js';
+import { headTask, listed, mapInTurns, readRows, roomFor, windowStarts } from './encoding.js';
+import { textReader } from './reading.js';
 import { CALL_OPTIONS, type CallOptions } from './task.js';
 
 /** A run of words of one class. */
@@ -85,8 +86,9 @@ export const tokenClassification = /* @__PURE__ */ headTask('token-classificatio
   return (async (input: string | string[], options: CallOptions = {}, ...surplus: never[]) => {
     TEXTS.parse(input, op, 'text');
     const { signal } = parseOptions(op, OPTIONS, options, surplus);
-    const jobs = await mapInTurns(listed(input), signal, (text) => {
-      const pieces = tokenizer.pieces(text);
+    const read = textReader(tokenizer, signal);
+    const jobs = await mapInTurns(listed(input), signal, async (text) => {
+      const pieces = await read(text);
       return { text, pieces, windows: windowsOf(model, pieces, room) };
     });
     const guesses = await readRows(

@@ -142,7 +142,9 @@ export class Bert extends Model {
     TEXTS.parse(texts, 'Bert.embed', 'texts');
     refuseSurplus('Bert.embed', surplus);
     return this.run('Bert.embed', () => {
-      const rows = (isString(texts) ? [texts] : texts).map((text) => this.sentenceRow(text));
+      const rows = (isString(texts) ? [texts] : texts).map((text) =>
+        this.sentenceRow(this.tokenizer.encode(this.sentenceOf(text))),
+      );
       const embeddings = Tensor.zeros([rows.length, this.#settings.size]);
       for (const batch of batchesOf(rows)) {
         const some = batch.map((index) => rows[index]);
@@ -152,11 +154,15 @@ export class Bert extends Model {
     });
   }
 
-  /** @internal The tokens that `embed` reads of a text. */
-  sentenceRow(text: string): Row {
+  /** @internal A text as `embed` tokenizes it. */
+  sentenceOf(text: string): string {
     const { prompt, lowerCase } = this.#settings;
     const whole = (prompt + text).trim();
-    const ids = this.tokenizer.encode(lowerCase ? whole.toLowerCase() : whole);
+    return lowerCase ? whole.toLowerCase() : whole;
+  }
+
+  /** @internal Those of its tokens that `embed` reads. */
+  sentenceRow(ids: number[]): Row {
     return { ids: ids.length > this.maxTokens ? [...ids.slice(0, this.maxTokens - 1), ids.at(-1)!] : ids };
   }
 

@@ -5,7 +5,7 @@ import type { Config } from '../config.js';
 import type { ChatMessage, Tokenizer } from '../text/types.js';
 import { cleanUp, textDecoder } from './decoder.js';
 import { textEncoder, type TextEncoder } from './encoder.js';
-import { arrange, type Arranged, type Layouts, layoutsOf, type Pieces, shares } from './layout.js';
+import { arrange, type Arranged, type Layouts, layoutsOf, type Pieces, shares, slicePieces } from './layout.js';
 import { namedTokens, type Recipe, type TokenizerFile } from './recipe.js';
 import type { BatchOptions, EncodeChatOptions, TokenBatch } from './types.js';
 import { type LibraryModel, modelOf } from './words.js';
@@ -94,21 +94,13 @@ export class BaseTokenizer implements Tokenizer {
     if (pairs && pairs.length !== texts.length) {
       throw new ArgumentError(`${op}: there are ${texts.length} texts, but ${pairs.length} pairs`);
     }
-    const specials = this.#layouts[pairs ? 1 : 0].flatMap((slot) => ('ids' in slot ? slot.ids : [])).length;
+    const specials = this.specialCount(pairs ? 2 : 1);
     if (maxLength < specials)
       refuse(maxLength, op, 'options.maxLength', `at least ${specials}, for the special tokens`);
-    const [cutsLeft, padsLeft] = ['truncation_side', 'padding_side'].map(
-      (key) => this.settings.get(key, SIDE, 'right') === 'left',
-    );
+    const padsLeft = this.isLeft('padding_side');
     const rows = texts.map((text, row) => {
       const whole = (pairs ? [text, pairs[row]] : [text]).map((part) => this.pieces(part));
-      const lengths = whole.map(({ ids }) => ids.length);
-      const kept = shares(maxLength - specials, lengths);
-      const cut = whole.map(({ ids, offsets, words }, at) => {
-        const keep = <T>(list: T[]) => (cutsLeft ? list.slice(list.length - kept[at]) : list.slice(0, kept[at]));
-        return { ids: keep(ids), offsets: keep(offsets), words: keep(words) };
-      });
-      return arrange(this.#layouts, cut);
+      return this.arrangeCut(whole, maxLength);
     });
     const width = rows.reduce((most, { ids }) => Math.max(most, ids.length), 0);
     const padded = <T>(listOf: (row: Arranged) => T[], filler: () => T) =>
@@ -165,6 +157,27 @@ export class BaseTokenizer implements Tokenizer {
   /** @internal Puts the special tokens around the pieces of one text or two, or around slices of them. */
   arrange(first: Pieces, second?: Pieces): Arranged {
     return arrange(this.#layouts, second ? [first, second] : [first]);
+  }
+
+  /** @internal As `arrange`, within `maxLength` tokens. */
+  arrangeCut(texts: Pieces[], maxLength: number): Arranged {
+    const lengths = texts.map(({ ids }) => ids.length);
+    const kept = shares(maxLength - this.specialCount(texts.length), lengths);
+    const starts = lengths.map((length, at) => (this.isLeft('truncation_side') ? length - kept[at] : 0));
+    return arrange(
+      this.#layouts,
+      texts.map((text, at) => slicePieces(text, starts[at], starts[at] + kept[at])),
+    );
+  }
+
+  /** @internal How many special tokens go around one text, or around two. */
+  specialCount(texts: number): number {
+    return this.#layouts[texts - 1].flatMap((slot) => ('ids' in slot ? slot.ids : [])).length;
+  }
+
+  /** @internal */
+  isLeft(key: 'truncation_side' | 'padding_side'): boolean {
+    return this.settings.get(key, SIDE, 'right') === 'left';
   }
 
   /** @internal The text as a reader sees it: no special tokens, and none of the ids that only pad a vocabulary. */

@@ -66,6 +66,12 @@ export function arrange(layouts: Layouts, texts: Pieces[]): Arranged {
   return all;
 }
 
+export const slicePieces = ({ ids, offsets, words }: Pieces, start: number, end: number): Pieces => ({
+  ids: ids.slice(start, end),
+  offsets: offsets.slice(start, end),
+  words: words.slice(start, end),
+});
+
 /** How many tokens each text keeps of `room`: the longer one is cut first, and gets the odd token. */
 export function shares(room: number, [first, second = 0]: number[]): number[] {
   const shorter = Math.min(first, second, Math.floor(room / 2));
