@@ -1,6 +1,6 @@
 // Stop strings, finish reasons, minP, processLogits and chats, on tiny models.
 const fc = require('fast-check');
-const { memory, scope, Tensor } = require('fourlane');
+const { memory, noGrad, scope, Tensor } = require('fourlane');
 const { Bert, CausalLM, pipeline } = require('fourlane/models');
 const expected = require('../fixtures/models/generation.json');
 const references = require('../fixtures/models/tiny.json');
@@ -40,6 +40,14 @@ describe('stop strings', () => {
       const pieces = lm.generate('', { stop: 'xy!', maxTokens: 5, ...saying(letters) });
       expect(await piecesOf(pieces)).toEqual(['xyz', 'xy']);
       expect(pieces.finishReason).toBe('length');
+    }));
+
+  test('are read at the call', () =>
+    withTiny('gpt2', async (lm) => {
+      const stop = ['y'];
+      const pieces = lm.generate('', { stop, ...saying(lm.tokenizer.encode('xyz')) });
+      stop[0] = 'z';
+      expect(await textOf(pieces)).toBe('x');
     }));
 
   test('may be a special token, or come from generation_config.json', () =>
@@ -90,6 +98,27 @@ describe('processLogits', () => {
       expect(calls).toEqual(llama.generated.map((_, at) => [1, [...llama.ids, ...llama.generated.slice(0, at)]]));
     }));
 
+  describe.each([{}, { seed: 1 }, { seed: 1, minP: 0.1 }, { temperature: 1e-50, minP: 0.1 }])('with %j', (options) => {
+    test.each([
+      ['a logit of Infinity', (logits, id) => logits.set([id], Infinity)],
+      ['integers', (logits, id) => logits.fill(0).set([id], 100).to('int32')],
+    ])('can force a token by %s', (_, force) =>
+      withTiny('gpt2', async (lm) => {
+        const processLogits = (logits) => force(logits, lm.tokenizer.encode('x')[0]);
+        expect(await textOf(lm.generate('the', { ...options, maxTokens: 3, processLogits }))).toBe('xxx');
+      }),
+    );
+
+    test.each([
+      [/every logit is -Infinity; check what processLogits returns/, (logits) => logits.fill(-Infinity)],
+      [/a logit is NaN/, (logits) => logits.set([7], NaN)],
+    ])('that leaves no choice fails with %s', (message, processLogits) =>
+      withTiny('gpt2', (lm) =>
+        expectRejection(textOf(lm.generate('the', { ...options, processLogits })), 'ArgumentError', message),
+      ),
+    );
+  });
+
   test.each([
     [() => undefined, 'ArgumentError', /what processLogits returns must be a tensor/],
     [async () => undefined, 'ArgumentError', /what processLogits returns must be a tensor/],
@@ -129,6 +158,27 @@ describe('a chat', () => {
         expect(chat.messages.map(({ role }) => role[0]).join('')).toBe(`s${'ua'.repeat(expected.turns.length)}`);
       },
       { system: expected.system },
+    ));
+
+  test('does not copy its cache for each short turn', () =>
+    withChat(async (chat) => {
+      await textOf(chat.send('the cat', brief));
+      const { bytes } = memory();
+      for (const text of ['the dog', 'the sun']) await textOf(chat.send(text, brief));
+      expect(memory().bytes).toBe(bytes);
+    }));
+
+  test('of a trainable model answers with the weights as they are now', () =>
+    withModel(CausalLM.load(fixture('llama'), { trainable: true }), (lm) =>
+      withModel(lm.chat(), async (chat) => {
+        const seen = [];
+        const options = { maxTokens: 1, processLogits: (logits) => (seen.push(logits.toArray()), logits) };
+        await textOf(chat.send('the cat', brief));
+        noGrad(() => scope(() => lm.module.parameters().forEach((weight) => weight.assign(weight.neg()))));
+        await textOf(chat.send('the dog', options));
+        await textOf(lm.generate(chat.messages.slice(0, -1), options));
+        expect(seen[0]).toEqual(seen[1]);
+      }),
     ));
 
   test('is as it was after an abort or an error, and keeps an answer that was broken off', () =>
@@ -191,6 +241,7 @@ describe('the pipeline', () => {
       expect(await write(llama.chat, options)).toEqual(answer);
       expect(await write([llama.chat, llama.prompt], options)).toEqual([answer, text]);
       expect(await write([], options)).toEqual([]);
+      await expectRejection(write(Array(2), options), 'ArgumentError', /prompt must be/);
       const { tensors, bytes, heapBytes } = memory();
       for (let call = 0; call < 200; call++) await write('the', { maxTokens: 1 });
       expect(memory()).toMatchObject({ tensors, bytes, heapBytes });

@@ -46,7 +46,7 @@ function callerProcessor(op: string, process: LogitProcessor): LogitProcessor {
     const { shape } = logits;
     const result: unknown = process(logits, [...ids]);
     if (!(result instanceof Tensor)) return refuse(result, op, 'what processLogits returns', 'a tensor');
-    if (String(result.shape) === String(shape)) return result;
+    if (String(result.shape) === String(shape)) return result.to('float32');
     throw new ShapeError(`${op}: processLogits must return shape ${show(shape)}, not ${show(result.shape)}`);
   };
 }

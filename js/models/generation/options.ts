@@ -1,5 +1,14 @@
 import type { Tensor } from '../../index.js';
-import { abortSignal, callback, choice, count, guarded, numberKind, optionsOf } from '../../support/kinds.js';
+import {
+  abortSignal,
+  callback,
+  choice,
+  count,
+  guarded,
+  numberKind,
+  optionsOf,
+  parseOptions,
+} from '../../support/kinds.js';
 import { isArrayOf, isCount, isString } from '../../support/values.js';
 import { CHANCE, POSITIVE, SHARE } from '../config.js';
 
@@ -62,3 +71,9 @@ export const GENERATE_OPTIONS = optionsOf<GenerateOptions>({
   seed: count,
   signal: abortSignal,
 });
+
+/** @internal Checks the options, and gives a copy that the caller's later changes do not reach. */
+export function readGenerateOptions(op: string, options: GenerateOptions, surplus: never[]): GenerateOptions {
+  parseOptions(op, GENERATE_OPTIONS, options, surplus);
+  return { ...options, stop: options.stop?.slice() };
+}

@@ -9,11 +9,15 @@ export class Reader {
   readonly #held: number[] = [];
   readonly #cache: KeyValueCache;
 
-  /** `lastLogits` reads ids on from the cache. Unless the model is `causal`, a prompt cannot be read in parts. */
+  /**
+   * `lastLogits` reads ids on from the cache. Unless the model is `causal`, a prompt cannot be read in parts. A reader
+   * that goes on to further texts names the `longest`, so that its cache need not move for each of them.
+   */
   constructor(
     private readonly op: string,
     private readonly model: CacheShape & { causal: boolean },
     private readonly lastLogits: (ids: number[], cache: KeyValueCache) => Tensor,
+    private readonly longest?: number,
   ) {
     this.#cache = new KeyValueCache(model).keep();
   }
@@ -35,7 +39,7 @@ export class Reader {
     const cache = this.#cache;
     if (cache.isDeleted()) throw new DeletedError(`${this.op}: it was deleted while it was answering`);
     const fresh = ids.slice(cache.length, this.model.causal ? cache.length + PROMPT_STEP : undefined);
-    cache.reserve(ids.length, limit);
+    cache.reserve(ids.length, this.longest ?? limit);
     const logits = this.lastLogits(fresh, cache);
     for (const id of fresh) this.#held.push(id);
     return cache.length < ids.length ? undefined : logits.flatten();

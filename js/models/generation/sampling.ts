@@ -1,5 +1,5 @@
 // Chooses the next token from its logits.
-import { F, Random, type Tensor } from '../../index.js';
+import { ArgumentError, F, Random, type Tensor } from '../../index.js';
 import { count, type Guard } from '../../support/kinds.js';
 import { CHANCE, type Config, SHARE } from '../config.js';
 import { type GenerateOptions, TEMPERATURE } from './options.js';
@@ -34,14 +34,18 @@ interface Sampling {
 function withMinP(logits: Tensor, sampling: Sampling, minP: number): Sampling {
   const { temperature, topK = Infinity, topP = 1 } = sampling;
   const candidates = topK < logits.size ? logits.topk(topK).values : logits;
-  const chances = candidates.div(temperature).softmax();
+  const chances = candidates.to('float64').div(temperature).softmax();
   const isLikely = chances.ge(chances.max().mul(minP));
   const share = chances.mul(isLikely).sum().item();
   return { ...sampling, topK: isLikely.sum().item(), topP: Math.min(1, topP / share) };
 }
 
-/** A function from logits to the next token. What the caller leaves open, the model's `defaults` decide. */
-export function tokenChooser(options: GenerateOptions, defaults: Config): (logits: Tensor) => number {
+type Chooser = (logits: Tensor) => number;
+
+const likeliest: Chooser = (logits) => logits.argmax().item();
+
+/** What the caller leaves open, the model's `defaults` decide. */
+function strategyOf(options: GenerateOptions, defaults: Config): Chooser {
   defaults.expect(NEUTRAL_SETTINGS);
   if (!options.numBeams) defaults.expect({ num_beams: 1 }, 'with { numBeams: 1 } it writes without beam search');
   const modelSamples = defaults.flag('do_sample', false);
@@ -49,7 +53,7 @@ export function tokenChooser(options: GenerateOptions, defaults: Config): (logit
     modelSamples ? defaults.get(key, kind, fallback) : undefined;
   const samples = modelSamples || (options.topK ?? options.topP ?? options.minP ?? options.seed) !== undefined;
   const temperature = options.temperature ?? preset('temperature', TEMPERATURE) ?? Number(samples);
-  if (temperature === 0) return (logits) => logits.argmax().item();
+  if (temperature === 0) return likeliest;
   defaults.expect(NEUTRAL_SAMPLING, 'with { temperature: 0 } it plays no part');
   const sampling = {
     temperature,
@@ -60,4 +64,17 @@ export function tokenChooser(options: GenerateOptions, defaults: Config): (logit
   };
   const minP = options.minP ?? preset('min_p', CHANCE);
   return (logits) => F.sample(logits, minP ? withMinP(logits, sampling, minP) : sampling).item();
+}
+
+/** A function from logits to the next token. A logit of Infinity forces its token. */
+export function tokenChooser(op: string, options: GenerateOptions, defaults: Config): Chooser {
+  const choose = strategyOf(options, defaults);
+  return (logits) => {
+    const largest = logits.max().item();
+    if (Number.isFinite(largest)) return choose(logits);
+    if (largest === Infinity) return likeliest(logits);
+    const fault = Number.isNaN(largest) ? 'a logit is NaN' : 'every logit is -Infinity';
+    const source = options.processLogits ? 'what processLogits returns' : "the model's weights and settings";
+    throw new ArgumentError(`${op}: no token can be chosen, since ${fault}; check ${source}`);
+  };
 }

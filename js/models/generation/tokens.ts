@@ -21,8 +21,8 @@ export async function* nextTokens(
   continuation: Continuation,
   options: GenerateOptions,
 ): AsyncGenerator<number, FinishReason> {
-  const { prompt, contextLength, endTokens, defaults } = continuation;
-  const choose = tokenChooser(options, defaults);
+  const { op, prompt, contextLength, endTokens, defaults } = continuation;
+  const choose = tokenChooser(op, options, defaults);
   const processors = logitProcessors(continuation, options);
   const wanted = prompt.length + (options.maxTokens ?? Infinity);
   const limit = Math.min(wanted, contextLength);

@@ -39,8 +39,9 @@ export function generating<Prompt>(op: string, model: Generator<Prompt>): Genera
     parseOptions(op, GENERATE_OPTIONS, options, surplus);
     const isOne = !Array.isArray(input) || (input.length > 0 && isArrayOf(input, isMessage));
     if (isOne) return textOf(model.generate(input as Prompt, options));
+    const generations = Array.from(input, (prompt) => model.generate(prompt, options));
     const results = [];
-    for (const pieces of input.map((prompt) => model.generate(prompt, options))) results.push(await textOf(pieces));
+    for (const pieces of generations) results.push(await textOf(pieces));
     return results;
   }) as GenerateText<Prompt>;
 }

@@ -3,7 +3,7 @@ import { flag, guarded, optionsOf, parseOptions, refuse, refuseSurplus } from '.
 import { isArrayOf, isCount, isString } from '../../support/values.js';
 import { KeyValueCache } from '../blocks/key-value-cache.js';
 import { type Generation, generation, type Pieces, textPieces } from '../generation/generation.js';
-import { GENERATE_OPTIONS, type GenerateOptions } from '../generation/options.js';
+import { type GenerateOptions, readGenerateOptions } from '../generation/options.js';
 import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
@@ -99,10 +99,10 @@ export class CausalLM extends Model {
     const op = 'CausalLM.generate';
     return generation(() => {
       PROMPT.parse(prompt, op, 'prompt');
-      parseOptions(op, GENERATE_OPTIONS, options, surplus);
+      const given = readGenerateOptions(op, options, surplus);
       const ids = this.#promptIds(op, prompt);
       // An answer starts a text of its own, while a continuation may need the space before its first word.
-      return this.#readAfresh(op, ids, { ...options }, isString(prompt) ? ids.slice(-4) : []);
+      return this.#readAfresh(op, ids, given, isString(prompt) ? ids.slice(-4) : []);
     });
   }
 
@@ -111,7 +111,7 @@ export class CausalLM extends Model {
     const op = 'CausalLM.chat';
     parseOptions(op, CHAT_OPTIONS, options, surplus);
     const answer = this.#answer.bind(this);
-    return this.run(op, () => new Chat(options, answer, this.#newReader(op)));
+    return this.run(op, () => new Chat(options, answer, this.#newReader(op, this.contextLength)));
   }
 
   #promptIds(op: string, prompt: string | readonly ChatMessage[]): number[] {
@@ -127,11 +127,11 @@ export class CausalLM extends Model {
     );
   }
 
-  #newReader(op: string): Reader {
+  #newReader(op: string, longest?: number): Reader {
     const { spec } = this.#description;
     const lastLogits = (ids: number[], cache: KeyValueCache) =>
       this.run(op, () => this.forward([ids], { cache, lastOnly: true }));
-    return new Reader(op, spec, lastLogits);
+    return new Reader(op, spec, lastLogits, longest);
   }
 
   #continue(op: string, prompt: number[], options: GenerateOptions, reader: Reader, before?: number[]): Pieces {
@@ -151,7 +151,8 @@ export class CausalLM extends Model {
 
   async *#answer(op: string, messages: readonly ChatMessage[], options: GenerateOptions, reader: Reader): Pieces {
     const prompt = this.run(op, () => this.#promptIds(op, messages));
-    const cachedTokens = reader.rewind(prompt);
+    // A trainable model's weights may have changed since it filled the cache.
+    const cachedTokens = reader.rewind(this.module ? [] : prompt);
     const { finishReason, usage } = yield* this.#continue(op, prompt, options, reader);
     return { finishReason, usage: { ...usage, cachedTokens } };
   }

@@ -1,8 +1,8 @@
 import { ArgumentError, DeletedError, Owner } from '../../index.js';
-import { guarded, optionsOf, parseOptions, text as textKind } from '../../support/kinds.js';
+import { guarded, optionsOf, text as textKind } from '../../support/kinds.js';
 import { isArrayOf, isRecord, isString } from '../../support/values.js';
 import { type Generation, generation, type Pieces } from '../generation/generation.js';
-import { GENERATE_OPTIONS, type GenerateOptions } from '../generation/options.js';
+import { type GenerateOptions, readGenerateOptions } from '../generation/options.js';
 import type { Reader } from '../generation/reader.js';
 import type { ChatMessage } from './types.js';
 
@@ -52,8 +52,7 @@ export class Chat extends Owner {
   send(text: string, options: GenerateOptions = {}, ...surplus: never[]): Generation {
     return generation(() => {
       textKind.parse(text, 'chat.send', 'text');
-      parseOptions('chat.send', GENERATE_OPTIONS, options, surplus);
-      return this.#turn({ role: 'user', content: text }, { ...options });
+      return this.#turn({ role: 'user', content: text }, readGenerateOptions('chat.send', options, surplus));
     });
   }
 

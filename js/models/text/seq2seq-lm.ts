@@ -6,7 +6,7 @@ import type { KeyValueCache } from '../blocks/key-value-cache.js';
 import { familyOf, SEQ2SEQ } from '../families/table.js';
 import { type GenerationSettings, loadGenerationSettings } from '../generation/defaults.js';
 import { type Generation, generation, type Pieces, textPieces } from '../generation/generation.js';
-import { GENERATE_OPTIONS, type GenerateOptions } from '../generation/options.js';
+import { type GenerateOptions, readGenerateOptions } from '../generation/options.js';
 import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
@@ -96,12 +96,12 @@ export class Seq2SeqLM extends Model {
     const op = 'Seq2SeqLM.generate';
     return generation(() => {
       TEXT.parse(text, op, 'text');
-      parseOptions(op, GENERATE_OPTIONS, options, surplus);
+      const given = readGenerateOptions(op, options, surplus);
       const ids = this.run(op, () => this.tokenizer.encode(text));
       if (ids.length === 0 || ids.length > CONTEXT_LENGTH) {
         throw new ArgumentError(`${op}: text has ${ids.length} tokens, and the model takes 1 to ${CONTEXT_LENGTH}`);
       }
-      return this.#answer(op, ids, { ...options, maxTokens: options.maxTokens ?? DEFAULT_MAX_TOKENS });
+      return this.#answer(op, ids, { ...given, maxTokens: given.maxTokens ?? DEFAULT_MAX_TOKENS });
     });
   }
 
