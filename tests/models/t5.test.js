@@ -94,7 +94,7 @@ test('the pipeline refuses another kind of model', () =>
 test.each([
   [[[{ role: 'user', content: 'a' }]], /text must be a string/],
   [['the '.repeat(4096).trim()], /4097 tokens, and the model takes 1 to 4096/],
-  [['a', { numBeams: 2 }], /unknown option 'numBeams'/],
+  [['a', { numBeams: 2 }], /numBeams must be/],
 ])('generate refuses wrong arguments, case %#', (args, message) =>
   withModel(tiny('t5'), (t5) => expectRejection(textOf(t5.generate(...args)), 'ArgumentError', message)),
 );
