@@ -109,6 +109,7 @@ describe('samples', () => {
     ['an Int16Array', { data: Int16Array.from(SAMPLES, (sample) => sample * 2 ** 15) }],
     ['an Int32Array', { data: Int32Array.from(SAMPLES, (sample) => sample * 2 ** 31) }],
     ['two channels', { data: channels }],
+    ['channels in opposite phase', { data: [SAMPLES.map((sample) => -0.9 * sample), SAMPLES] }],
     ['an AudioBuffer', { numberOfChannels: 2, getChannelData: (channel) => channels[channel] }],
   ])('may be %s', (_, audio) => expectSound({ ...audio, sampleRate: RATE }, SAMPLES, 0));
 

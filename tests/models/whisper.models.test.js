@@ -39,6 +39,10 @@ test('loud noise gives no text', async () => {
   expect(await whisper.transcribe(joined(noise(5, 0.1)))).toEqual({ text: '', language: undefined });
 });
 
+test('a short rustle gives no text', async () => {
+  expect((await whisper.transcribe(joined(1, noise(0.3, 0.002), 1))).text).toBe('');
+});
+
 test('the command transcribes a file, at eight bits too', () => {
   const command = [join(__dirname, '../../examples/transcribe/main.mjs'), fixture('speech/dinner.wav')];
   const { stdout } = spawnSync(process.execPath, [...command, '--weights', 'q8_0'], { encoding: 'utf8' });

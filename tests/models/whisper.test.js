@@ -1,4 +1,4 @@
-const { memory, scope, Tensor } = require('fourlane');
+const { memory, noGrad, scope, Tensor } = require('fourlane');
 const { pipeline, Whisper } = require('fourlane/models');
 const references = require('../fixtures/models/speech.json');
 const { expectRejection, scratchFolder } = require('../io/support');
@@ -82,6 +82,12 @@ describe('as in transformers', () => {
     }),
   );
 
+  test.each(references.edited)('a generation config with $settings gives the same prompt', (known) =>
+    withSettings('whisper', known.settings, async (whisper) => {
+      expect(await whisper.transcribe(audioOf(known))).toMatchObject(known.result);
+    }),
+  );
+
   test('eight bits stay close', () =>
     withScopedModel(Whisper.load(fixture('whisper'), { weights: 'q8_0' }), (whisper) => {
       const { ids, logits } = references.whisper;
@@ -131,6 +137,12 @@ describe('silence', () => {
     }),
   );
 
+  test('a faint word that starts with the recording is heard', () =>
+    withRecognizer(async (recognize) => {
+      expect((await recognize(joined(noise(0.3, 0.005), 1))).text).not.toBe('');
+      expect((await recognize(joined(noise(0.8, 0.005)))).text).toBe('');
+    }));
+
   test('only the speech between long silences is read, however quiet', () =>
     withRecognizer(async (recognize) => {
       const word = clip('train').slice(0, RATE);
@@ -155,6 +167,15 @@ test('a text that runs in circles keeps one turn', () =>
   withSettings('whisper-english', { max_length: 448, suppress_tokens: range(1, 137) }, async (whisper) => {
     expect(await whisper.transcribe(audioOf(cases[0]))).toEqual({ text: 'a', language: 'en' });
   }));
+
+test('a model that only guesses keeps its greedy text, in circles too', () => {
+  const source = edit('whisper-english', { 'generation_config.json': { max_length: 448 } });
+  return withModel(Whisper.load(source, { trainable: true }), async (whisper) => {
+    // All tokens are then equally likely, and the first fills what the prompt leaves of the context.
+    noGrad(() => new Map(whisper.module.namedParameters()).get('proj_out.weight').fill(0));
+    expect((await whisper.transcribe(audioOf(cases[0]))).text).toBe('a'.repeat(96 - 2));
+  });
+});
 
 test.each([
   ['its timestamps', {}],

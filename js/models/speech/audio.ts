@@ -14,6 +14,8 @@ export interface Recording {
 const [LEAST_RATE, MOST_RATE] = [1000, 768000];
 /** Floats may pass 1 a little. Those that pass this are integers that were never scaled. */
 const LOUDEST = 100;
+/** Channels cancel if their sum has less than this share of the power of the loudest. */
+const CANCELLED = 0.1;
 const FULL_SCALES: Record<string, number | undefined> = {
   Array: 1,
   Float32Array: 1,
@@ -25,7 +27,7 @@ const FULL_SCALES: Record<string, number | undefined> = {
 export const isBlob = (value: unknown): value is Blob => /^(Blob|File)$/.test(tagOf(value));
 
 /** The mean of the channels, whose first sample is the recording's `offset`-th. */
-function mixed(op: string, channels: readonly ArrayLike<number>[], offset = 0): Float32Array {
+function meanOf(op: string, channels: readonly ArrayLike<number>[], offset = 0): Float32Array {
   const mono = new Float32Array(channels[0]?.length ?? 0);
   for (const channel of channels) {
     const scale = FULL_SCALES[tagOf(channel)]!;
@@ -40,6 +42,25 @@ function mixed(op: string, channels: readonly ArrayLike<number>[], offset = 0): 
     }
   }
   return mono;
+}
+
+function variance(samples: ArrayLike<number>): number {
+  let [total, squares] = [0, 0];
+  for (let at = 0; at < samples.length; at++) {
+    total += samples[at];
+    squares += samples[at] ** 2;
+  }
+  return (squares - total ** 2 / samples.length) / samples.length / FULL_SCALES[tagOf(samples)]! ** 2;
+}
+
+/** The mean of the channels, or the loudest alone where they cancel, as they do if one is wired the wrong way round. */
+function mixed(op: string, channels: readonly ArrayLike<number>[], offset = 0): Float32Array {
+  const mean = meanOf(op, channels, offset);
+  if (channels.length < 2) return mean;
+  const powers = channels.map(variance);
+  const loudest = powers.reduce((a, b) => Math.max(a, b));
+  const cancels = variance(mean) * channels.length ** 2 < CANCELLED * loudest;
+  return cancels ? meanOf(op, [channels[powers.indexOf(loudest)]], offset) : mean;
 }
 
 function fromSamples(op: string, data: unknown, sampleRate: number): Recording {

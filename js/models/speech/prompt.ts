@@ -86,3 +86,10 @@ export function instructions(
   }
   return [languages.get(code!) ?? null, tasks[task ?? 'transcribe']].filter((id) => id !== undefined);
 }
+
+/** Where the files list no languages and nothing is asked, transformers passes only the tokens that they name. */
+export function plainInstructions({ forced, noTimestamps }: SpecialTokens, defaults: Config, asked: TranscribeOptions) {
+  if (asked.language || asked.task || ['lang_to_id', 'language', 'task'].some((key) => defaults.has(key))) return;
+  const isMissing = defaults.has('no_timestamps_token_id') && forced.at(-1) !== noTimestamps;
+  return [...forced.filter(isCount), ...(isMissing ? [noTimestamps] : [])];
+}

@@ -46,7 +46,7 @@ function sliding(values: Float32Array, reach: number, pick: (a: number, b: numbe
 
 export async function survey(sound: Spectrogram, signal?: AbortSignal): Promise<Survey> {
   const { frames, framesPerSecond } = sound;
-  const { window, mels, nFft } = sound.settings;
+  const { window, mels, nFft, hop } = sound.settings;
   const [peaks, levels, powers] = [0, 1, 2].map(() => new Float32Array(frames));
   for (let start = 0; start < frames; start += window) {
     await pause(signal);
@@ -69,6 +69,10 @@ export async function survey(sound: Spectrogram, signal?: AbortSignal): Promise<
     sliding(values, Math.round(seconds * framesPerSecond), pick);
   const [held, heldPowers, dips] = [over(levels, SYLLABLE), over(powers, SYLLABLE), over(levels, DIP, Math.max)];
   const [before, after] = [over(dips, -REACH), over(dips, REACH)];
+  // A word may start with the recording, so what came before counts as being as quiet as what follows. The last frames
+  // would make any sound fall, since they reach past the end.
+  const opening = dips.subarray(0, -Math.ceil(nFft / hop)).subarray(0, REACH * framesPerSecond);
+  before.fill(Math.min(...opening), 0, opening.length);
   const rises = new Uint8Array(frames).map((_, at) => Number(held[at] > Math.max(before[at], after[at]) + RISE));
   // Parseval's theorem, for half of the spectrum under a Hann window.
   const faint = (LOUD * 3 * nFft ** 2) / 16;

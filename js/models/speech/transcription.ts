@@ -71,7 +71,10 @@ export async function transcribe(job: Job, sound: Spectrogram, options: Transcri
   const heard = await survey(sound, job.signal);
   const chunks: SpeechChunk[] = [];
   let text = '';
-  for (const span of soundingSpans(heard, framesPerSecond)) {
+  const spans = soundingSpans(heard, framesPerSecond);
+  // Silences mislead the timestamps and fill windows of their own. One window without timestamps has neither trouble.
+  const staysWhole = spans.length > 0 && !timestamps && sound.frames <= sound.settings.window;
+  for (const span of staysWhole ? [[0, sound.frames] as Span] : spans) {
     for await (const { phrases, reached } of readSpan(job, sound, heard, span, timestamps)) {
       for (const phrase of phrases) {
         const [start, end] = [phrase.start, phrase.end].map(secondsAt);

@@ -23,7 +23,7 @@ import { Weights } from '../weights/weights.js';
 import { isBlob, recordingOf } from './audio.js';
 import { loadFeatureSettings, Spectrogram } from './features.js';
 import { buildNetwork, type Network } from './network.js';
-import { instructions, specialTokens, TASK } from './prompt.js';
+import { instructions, plainInstructions, specialTokens, TASK } from './prompt.js';
 import { transcribe } from './transcription.js';
 import type { AudioInput, TranscribeOptions, WhisperTranscript } from './types.js';
 import type { SpeechDescription } from './window.js';
@@ -131,13 +131,17 @@ export class Whisper extends Model {
     const options = { ...parseOptions(op, OPTIONS, given, surplus) };
     const description = this.#description;
     const run = <T>(step: () => T) => this.run(op, step);
-    const asked = run(() => instructions(op, description.special, description.defaults, options));
+    const { special, defaults } = description;
+    const asked = {
+      instructions: run(() => instructions(op, special, defaults, options)),
+      plainInstructions: plainInstructions(special, defaults, options),
+    };
     return (audio: AudioInput) => {
       const taken = isBlob(audio) ? audio : recordingOf(op, audio);
       return async () => {
         options.signal?.throwIfAborted();
         const recording = isBlob(taken) ? recordingOf(op, await taken.arrayBuffer()) : taken;
-        const job = { ...description, op, run, network: this.#network, instructions: asked, signal: options.signal };
+        const job = { ...description, ...asked, op, run, network: this.#network, signal: options.signal };
         return transcribe(job, new Spectrogram(recording, description.features), options);
       };
     };

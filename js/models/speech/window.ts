@@ -30,6 +30,8 @@ export interface Job extends SpeechDescription {
   run<T>(step: () => T): T;
   /** The tokens after `start`. The first speech fills in a language that is null. */
   instructions: (number | null)[];
+  /** What stands in for them, and for `noTimestamps`, in a window without timestamps. */
+  plainInstructions?: number[];
   signal?: AbortSignal;
 }
 
@@ -45,12 +47,16 @@ export interface SoundWindow {
 
 /** OpenAI's rule: a window is passed over if it likely has no speech, and its tokens' mean log-probability is low. */
 const [NO_SPEECH, UNSURE] = [0.6, -1];
+/** A knock or a breath leaves more doubt than the faintest word, and gives a likelier text than that rule drops. */
+const [HARDLY_SPEECH, UNSURE_IF_HARDLY] = [0.8, -0.5];
 /** Enough doubt, where the sound is as steady as a hum or a hiss. */
 const NO_SPEECH_IF_STEADY = 0.2;
 /** A text that runs in circles is made again, at each of these in turn. The first is the model's own. */
 const TEMPERATURES = [undefined, 0.2, 0.5];
 /** Nobody repeats a phrase over more tokens than these, and these more for each second. */
 const [LOOP_TOKENS, LOOP_TOKENS_A_SECOND] = [64, 6];
+/** A model that is stuck grows sure of each turn. One that only guesses would do no better with randomness. */
+const SURE = Math.log(0.5);
 
 /** If the last `span` of `words` are three or more turns of a loop, how many of them follow its first turn. */
 function repeatedWords(words: readonly number[], span: number): number {
@@ -88,21 +94,26 @@ async function write(job: Job, window: SoundWindow, reader: Reader, prompt: numb
   const loopSpan = LOOP_TOKENS + LOOP_TOKENS_A_SECOND * window.seconds;
   let tokens: number[] = [];
   let logChances: number[] = [];
-  const note: LogitProcessor = (logits) => (logChances.push(logits.max().sub(logits.logsumexp()).item()), logits);
-  const processors = [...(window.timestamps ? [rules] : []), ...(score ? [note] : [])];
+  let repeated = 0;
+  const note: LogitProcessor = (logits) => {
+    if (score || repeated) logChances.push(logits.max().sub(logits.logsumexp()).item());
+    return logits;
+  };
+  const processors = window.timestamps ? [rules, note] : [note];
   for (const temperature of TEMPERATURES) {
-    [tokens, logChances] = [[], []];
+    [tokens, logChances, repeated] = [[], [], 0];
     const words: number[] = [];
-    let repeated = 0;
+    let isStuck = false;
     reader.rewind(prompt);
     const continuation = { ...job, prompt, processors, reader, contextLength: job.spec.context };
     for await (const id of nextTokens(continuation, { maxTokens, signal, temperature, seed: temperature && 0 })) {
       tokens.push(id);
       if (id < special.end) words.push(id);
       repeated = repeatedWords(words, loopSpan);
-      if (repeated) break;
+      isStuck = repeated > 0 && logChances.at(-1)! > SURE;
+      if (isStuck) break;
     }
-    if (!repeated) break;
+    if (!isStuck) break;
     while (repeated > 0) if (tokens.pop()! < special.end) repeated--;
   }
   return { tokens, logChance: sum(logChances) / logChances.length };
@@ -128,10 +139,13 @@ export async function readWindow(job: Job, window: SoundWindow): Promise<number[
     });
     if (window.isSteady && noSpeech > NO_SPEECH_IF_STEADY) return [];
     const instructions = job.instructions.map((id) => id ?? language);
-    const prompt = [special.start, ...instructions, ...(window.timestamps ? [] : [special.noTimestamps])];
+    const prompt = window.timestamps
+      ? [special.start, ...instructions]
+      : [special.start, ...(job.plainInstructions ?? [...instructions, special.noTimestamps])];
     const isInDoubt = noSpeech > defaults.chance('no_speech_threshold', window.isLively ? 1 : NO_SPEECH);
     const { tokens, logChance } = await write(job, window, reader, prompt, isInDoubt);
-    if (isInDoubt && logChance < defaults.get('logprob_threshold', finite, UNSURE)) return [];
+    const unsure = noSpeech > HARDLY_SPEECH ? UNSURE_IF_HARDLY : UNSURE;
+    if (isInDoubt && logChance < defaults.get('logprob_threshold', finite, unsure)) return [];
     job.instructions = instructions;
     return tokens;
   } finally {
