@@ -1,6 +1,6 @@
+import { failedToStart, STALL_SECONDS } from '../common/problem.js';
+import type { Context, Progress, Reply, Request } from '../common/protocol.js';
 import type * as tasks from '../tasks/index.js';
-import { failedToStart, STALL_SECONDS } from './problem.js';
-import type { Context, Progress, Reply, Request } from './protocol.js';
 
 type Tasks = typeof tasks;
 type Name = keyof Tasks;

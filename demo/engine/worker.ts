@@ -1,8 +1,8 @@
 // Runs the panels' tasks off the page's thread. Only this side imports fourlane.
 import { ready } from 'fourlane';
+import { failedToStart } from '../common/problem.js';
+import type { Context, Reply, Request } from '../common/protocol.js';
 import * as tasks from '../tasks/index.js';
-import { failedToStart } from './problem.js';
-import type { Context, Reply, Request } from './protocol.js';
 
 type AnyTask = (argument: unknown, context: Context<unknown>) => unknown;
 

@@ -1,8 +1,8 @@
+import { asCount, asMeasure } from '../common/format.js';
 import type { Engine } from '../engine/client.js';
 import type { Turn } from '../tasks/chat.js';
 import { Activity, type JobWatch } from '../ui/activity.js';
 import { element, field, find, onSubmit } from '../ui/dom.js';
-import { asCount, asMeasure } from '../ui/format.js';
 import { ModelChoice } from '../ui/model-choice.js';
 import './chat.css';
 

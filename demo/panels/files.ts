@@ -1,9 +1,9 @@
 import type { Entry } from 'fourlane/io';
+import { asBytes, asCount, asNumber, asRange, asShape } from '../common/format.js';
 import type { Engine, Watch } from '../engine/client.js';
 import type { Statistics } from '../tasks/statistics.js';
 import { Activity } from '../ui/activity.js';
 import { bar, choice, element, find, onFile, stat } from '../ui/dom.js';
-import { asBytes, asCount, asNumber, asRange, asShape } from '../ui/format.js';
 import './files.css';
 
 const MOST_ROWS = 300;

@@ -1,8 +1,8 @@
+import { asTime } from '../common/format.js';
 import type { Engine } from '../engine/client.js';
 import type { Sound } from '../tasks/speech.js';
 import { Activity, type JobWatch } from '../ui/activity.js';
 import { element, field, find, onFile, onSubmit } from '../ui/dom.js';
-import { asTime } from '../ui/format.js';
 import { drawHeatMap } from '../ui/heat-map.js';
 import { ModelChoice } from '../ui/model-choice.js';
 import { decodeSound, MOST_MINUTES, startRecording } from '../ui/sound.js';

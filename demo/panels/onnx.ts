@@ -1,13 +1,13 @@
 import type { ValueInfo } from 'fourlane/onnx';
+import { asBytes, asCount, asNumber, asShape } from '../common/format.js';
+import { MISSING_DATA, type OnnxFiles, sortFiles } from '../common/onnx-files.js';
+import { problem } from '../common/problem.js';
 import type { Engine, Watch } from '../engine/client.js';
-import { problem } from '../engine/problem.js';
-import { MISSING_DATA, type OnnxFiles, sortFiles } from '../onnx/files.js';
-import { profileView } from '../onnx/profile-view.js';
-import sampleUrl from '../onnx/tiny-bert.onnx?url';
 import type { FeedSettings, Glimpse, openOnnx } from '../tasks/onnx.js';
 import { Activity, type Job } from '../ui/activity.js';
 import { element, find, onFile, onSubmit } from '../ui/dom.js';
-import { asBytes, asCount, asNumber, asShape } from '../ui/format.js';
+import { profileView } from '../ui/profile-view.js';
+import sampleUrl from './tiny-bert.onnx?url';
 import './onnx.css';
 
 type Opened = Awaited<ReturnType<typeof openOnnx>>;

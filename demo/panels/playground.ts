@@ -1,10 +1,10 @@
 import type { MemoryInfo } from 'fourlane';
+import { asBytes, asCount } from '../common/format.js';
 import type { Engine } from '../engine/client.js';
 import type { Failure, Report } from '../sandbox/run.js';
 import { Activity, type Job } from '../ui/activity.js';
 import { choice, element, find, onSubmit } from '../ui/dom.js';
 import type { Editor } from '../ui/editor.js';
-import { asBytes, asCount } from '../ui/format.js';
 import { tensorView } from '../ui/tensor-view.js';
 import { Drafts } from './drafts.js';
 import './playground.css';

@@ -1,8 +1,8 @@
+import { asBytes, asCount, asTime } from '../common/format.js';
+import { problem } from '../common/problem.js';
 import type { Engine } from '../engine/client.js';
-import { problem } from '../engine/problem.js';
 import { Activity } from '../ui/activity.js';
 import { element, field, find, meter, onFile, onSubmit } from '../ui/dom.js';
-import { asBytes, asCount, asTime } from '../ui/format.js';
 import { ModelChoice } from '../ui/model-choice.js';
 import './search.css';
 

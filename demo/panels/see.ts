@@ -1,8 +1,8 @@
+import { asPercent, asTime } from '../common/format.js';
+import { problem } from '../common/problem.js';
 import type { Engine } from '../engine/client.js';
-import { problem } from '../engine/problem.js';
 import { Activity, type JobWatch } from '../ui/activity.js';
 import { element, find, meter, onFile, onSubmit } from '../ui/dom.js';
-import { asPercent, asTime } from '../ui/format.js';
 import { ModelChoice } from '../ui/model-choice.js';
 import './see.css';
 

@@ -1,8 +1,8 @@
+import { asBytes, asCount, asMeasure, asPercent } from '../common/format.js';
 import type { Engine } from '../engine/client.js';
 import type { compress, Pruning } from '../tasks/sparsity.js';
 import { Activity } from '../ui/activity.js';
 import { element, field, find, meter, whenSeen } from '../ui/dom.js';
-import { asBytes, asCount, asMeasure, asPercent } from '../ui/format.js';
 import { drawHeatMap } from '../ui/heat-map.js';
 import './sparsity.css';
 

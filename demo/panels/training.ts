@@ -1,10 +1,10 @@
+import { asCount, asPercent, asTime } from '../common/format.js';
 import { IMAGE_SIDE } from '../digits/strokes.js';
 import type { Engine } from '../engine/client.js';
 import type { Epoch } from '../tasks/training.js';
 import { Activity } from '../ui/activity.js';
 import { digitPad } from '../ui/digit-pad.js';
 import { element, find, meter } from '../ui/dom.js';
-import { asCount, asPercent, asTime } from '../ui/format.js';
 import { drawHeatMap } from '../ui/heat-map.js';
 import './training.css';
 

@@ -1,6 +1,6 @@
 // Runs the visitor's code, in a worker that does nothing else.
 import { memory, type MemoryInfo } from 'fourlane';
-import type { Context } from '../engine/protocol.js';
+import type { Context } from '../common/protocol.js';
 import { importEntry } from './entries.js';
 import { printErrorsWithoutStacks, printers, textOf } from './printing.js';
 import { CodeError, type Hooks, rewrite } from './rewrite.js';

@@ -1,7 +1,7 @@
 import { ArgumentError } from 'fourlane';
 import { CausalLM, type Chat, type ChatMessage } from 'fourlane/models';
-import { problem } from '../engine/problem.js';
-import type { Context } from '../engine/protocol.js';
+import { problem } from '../common/problem.js';
+import type { Context } from '../common/protocol.js';
 import { ModelSlot, type ModelRequest } from './model-slot.js';
 
 export interface Turn {

@@ -1,5 +1,5 @@
 import { F, info, scope, Tensor } from 'fourlane';
-import type { Context } from '../engine/protocol.js';
+import type { Context } from '../common/protocol.js';
 import { race } from './timing.js';
 
 /** GFLOP/s on square matrices of one size. */

@@ -1,6 +1,6 @@
 // What the library says of a visitor's file, without its advice on code.
 import { ArgumentError, FormatError, IOError } from 'fourlane';
-import { problem } from '../engine/problem.js';
+import { problem } from '../common/problem.js';
 import { forVisitors } from './model-problems.js';
 
 const REWORDINGS: [RegExp, string][] = [

@@ -1,6 +1,6 @@
 import { Random, scope, Tensor } from 'fourlane';
 import { encode, inspect, load } from 'fourlane/io';
-import type { Context } from '../engine/protocol.js';
+import type { Context } from '../common/protocol.js';
 import { refuseFile } from './file-problems.js';
 import { type Statistics, statisticsOf } from './statistics.js';
 

@@ -1,6 +1,6 @@
 // The library's errors speak to a programmer. These are their meanings for a visitor.
 import { FourlaneError, InitError, IOError, OutOfMemoryError } from 'fourlane';
-import { failedToStart, problem } from '../engine/problem.js';
+import { failedToStart, problem } from '../common/problem.js';
 
 function downloadProblem({ cause, message }: IOError): Error {
   const status = cause instanceof Response ? cause.status : cause;

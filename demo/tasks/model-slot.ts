@@ -1,8 +1,8 @@
 import type { ModelOptions, Progress } from 'fourlane/models';
-import { CACHE, LAST_WEIGHTS, type ModelAddress } from '../engine/hub.js';
-import { STALL_SECONDS, stalled } from '../engine/problem.js';
-import type { Context } from '../engine/protocol.js';
-import { asBytes } from '../ui/format.js';
+import { asBytes } from '../common/format.js';
+import { CACHE, LAST_WEIGHTS, type ModelAddress } from '../common/hub.js';
+import { STALL_SECONDS, stalled } from '../common/problem.js';
+import type { Context } from '../common/protocol.js';
 import { forVisitors } from './model-problems.js';
 
 export type ModelRequest = ModelAddress & Pick<ModelOptions, 'weights'>;

@@ -1,9 +1,9 @@
 import { ArgumentError, scope, type Tensor } from 'fourlane';
 import type { OnnxModel, OnnxValue, ProfileRow } from 'fourlane/onnx';
 import { madeUpFeeds, openSizes } from '../../examples/onnx/made-up.mjs';
-import { problem } from '../engine/problem.js';
-import type { Context } from '../engine/protocol.js';
-import { MISSING_DATA, type OnnxFiles } from '../onnx/files.js';
+import { MISSING_DATA, type OnnxFiles } from '../common/onnx-files.js';
+import { problem } from '../common/problem.js';
+import type { Context } from '../common/protocol.js';
 import { refuseFile } from './file-problems.js';
 
 export type FeedSettings = Parameters<typeof madeUpFeeds>[1];
@@ -53,7 +53,7 @@ async function modelOf(files: OnnxFiles, context: Context): Promise<OnnxModel> {
 
 export async function openOnnx(files: OnnxFiles, context: Context) {
   const { inputs, outputs } = await modelOf(files, context);
-  const { countOperators } = await import('../onnx/operators.js');
+  const { countOperators } = await import('./onnx-operators.js');
   const operators = countOperators(new Uint8Array(await files.model.arrayBuffer()));
   return { inputs, outputs, operators, sizes: openSizes(inputs) };
 }

@@ -1,4 +1,4 @@
-import type { Context } from '../engine/protocol.js';
+import type { Context } from '../common/protocol.js';
 import type { Report } from '../sandbox/run.js';
 
 /** The sandbox brings a parser and an inspector, which no other panel's worker needs. */

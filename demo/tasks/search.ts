@@ -1,7 +1,7 @@
 import { F, scope, type Tensor } from 'fourlane';
 import { Bert } from 'fourlane/models';
-import { problem } from '../engine/problem.js';
-import type { Context } from '../engine/protocol.js';
+import { problem } from '../common/problem.js';
+import type { Context } from '../common/protocol.js';
 import { ModelSlot, type ModelRequest } from './model-slot.js';
 import { passagesOf } from './passages.js';
 import { foreignTextTest } from './vocabulary.js';

@@ -1,7 +1,7 @@
 import { ready, scope, Tensor, F } from 'fourlane';
 import { pipeline } from 'fourlane/models';
-import { failedToStart } from '../engine/problem.js';
-import type { Context } from '../engine/protocol.js';
+import { failedToStart } from '../common/problem.js';
+import type { Context } from '../common/protocol.js';
 import { ModelSlot, type ModelRequest } from './model-slot.js';
 
 /** One channel of sound. */

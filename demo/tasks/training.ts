@@ -3,8 +3,8 @@ import type { Sequential } from 'fourlane/nn';
 import { accuracy, createClassifier, train } from '../../examples/digits/classifier.mjs';
 import csvUrl from '../../examples/digits/data/digits.csv?url';
 import { parseDigits, PIXELS } from '../../examples/digits/dataset.mjs';
+import type { Context } from '../common/protocol.js';
 import { generateDigits } from '../digits/styles.js';
-import type { Context } from '../engine/protocol.js';
 
 export interface Epoch {
   epoch: number;

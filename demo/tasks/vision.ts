@@ -1,5 +1,5 @@
 import { pipeline } from 'fourlane/models';
-import type { Context } from '../engine/protocol.js';
+import type { Context } from '../common/protocol.js';
 import { ModelSlot, type ModelRequest } from './model-slot.js';
 
 const slot = new ModelSlot((source, options) => pipeline('image-classification', source, options));

@@ -1,5 +1,5 @@
+import type { Progress } from '../common/protocol.js';
 import type { Watch } from '../engine/client.js';
-import type { Progress } from '../engine/protocol.js';
 import { element, find } from './dom.js';
 
 /** What a job can show while it runs. */

@@ -1,8 +1,8 @@
-import { downloadSize, isCached, isUrl, type ModelAddress } from '../engine/hub.js';
-import { problem, STALL_SECONDS, stalled } from '../engine/problem.js';
+import { asBytes } from '../common/format.js';
+import { downloadSize, isCached, isUrl, type ModelAddress } from '../common/hub.js';
+import { problem, STALL_SECONDS, stalled } from '../common/problem.js';
 import type { JobWatch } from './activity.js';
 import { element, field, find } from './dom.js';
-import { asBytes } from './format.js';
 
 /** A download below this is not worth a question. */
 const SMALL_BYTES = 5e6;

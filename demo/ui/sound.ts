@@ -1,7 +1,7 @@
 // Sound from a file or the microphone. The browser does the decoding, so whatever it plays can be used.
-import { problem } from '../engine/problem.js';
+import { asBytes } from '../common/format.js';
+import { problem } from '../common/problem.js';
 import type { Sound } from '../tasks/speech.js';
-import { asBytes } from './format.js';
 
 const SAMPLE_RATE = 16_000;
 const LARGEST_FILE = 250e6;

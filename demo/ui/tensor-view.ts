@@ -1,6 +1,6 @@
+import { asNumber, asRange, asShape, inFull } from '../common/format.js';
 import type { Snapshot } from '../sandbox/snapshot.js';
 import { choice, element } from './dom.js';
-import { asNumber, asRange, asShape, inFull } from './format.js';
 import { colourOf, drawHeatMap, largestMagnitude } from './heat-map.js';
 
 const MAP_HEIGHT_REM = 14;

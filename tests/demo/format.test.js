@@ -1,7 +1,7 @@
 const fc = require('fast-check');
 const { demoModule } = require('./support');
 
-const { asBytes, asNumber, asPercent, asRange } = demoModule('ui/format.ts');
+const { asBytes, asNumber, asPercent, asRange } = demoModule('common/format.ts');
 
 test.each([
   ['float32', fc.float({ noNaN: true }), Math.fround],

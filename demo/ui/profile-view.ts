@@ -1,7 +1,7 @@
 import type { ProfileRow } from 'fourlane/onnx';
 import { byOperator, slowestFirst, timeOf } from '../../examples/onnx/profile.mjs';
-import { element, meter, stat } from '../ui/dom.js';
-import { asCount, asMeasure, asPercent } from '../ui/format.js';
+import { asCount, asMeasure, asPercent } from '../common/format.js';
+import { element, meter, stat } from './dom.js';
 
 const MOST_OPERATORS = 12;
 const MOST_STEPS = 5;

@@ -1,4 +1,4 @@
-import { problem } from '../engine/problem.js';
+import { problem } from './problem.js';
 
 /** A model and the files that may hold its external data. Another `id` means that they have changed. */
 export interface OnnxFiles {
