@@ -23,6 +23,12 @@ export function asNumber(value: number | bigint, dtype = 'float64'): string {
   return full.length <= rounded.length + 1 ? full : `≈${rounded}`;
 }
 
+/** The result of float64 arithmetic. A large one has no room for a fraction, so it may be whole by rounding alone. */
+export function asComputed(value: number): string {
+  const text = asNumber(value);
+  return Math.abs(value) < 1e12 || text.startsWith('≈') ? text : `≈${text}`;
+}
+
 /** The two ends of a range, in full if rounding would make them the same. */
 export function asRange(least: number | bigint, greatest: number | bigint, dtype?: string): string[] {
   const [from, to] = [least, greatest].map((end) => asNumber(end, dtype));
@@ -41,9 +47,13 @@ export function asPercent(share: number, digits = 0): string {
 }
 
 export const asShape = (shape: readonly (number | string)[]) => `[${shape.join(', ')}]`;
-export const asTime = (ms: number) => (ms < 1000 ? `${Math.ceil(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 export const asCount = (count: number, noun: string) =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+export function asTime(ms: number): string {
+  if (ms < 0.1) return `${asMeasure(1000 * ms)} µs`;
+  return ms < 999.5 ? `${asMeasure(ms)} ms` : `${asMeasure(ms / 1000)} s`;
+}
 
 export function asBytes(bytes: number): string {
   if (bytes < 1000) return `${bytes} B`;

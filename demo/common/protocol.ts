@@ -19,6 +19,14 @@ export interface Context<Update = never> {
   breathe(): Promise<void>;
 }
 
+/** How the page follows and cancels a task. */
+export interface Watch<Update = never> {
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+  onNotice?(text: string): void;
+  onUpdate?(update: Update): void;
+}
+
 export type Request = { id: number; task: string; argument: unknown } | { id: number; cancel: true };
 
 /** An error's class does not survive the passage, so its name is sent as text. */

@@ -1,5 +1,6 @@
-import { failedToStart, STALL_SECONDS } from '../common/problem.js';
-import type { Context, Progress, Reply, Request } from '../common/protocol.js';
+import { STALL_SECONDS } from '../common/arrival.js';
+import { FAILED_TO_START, failedToStart } from '../common/problem.js';
+import type { Context, Reply, Request, Watch } from '../common/protocol.js';
 import type * as tasks from '../tasks/index.js';
 
 type Tasks = typeof tasks;
@@ -7,14 +8,6 @@ type Name = keyof Tasks;
 type UpdateOf<N extends Name> = Parameters<Tasks[N]>[1] extends Context<infer Update> ? Update : never;
 
 const SLOW_START = 'The library is taking long to arrive. Still trying.';
-
-/** How the page follows and cancels a task. */
-export interface Watch<Update = never> {
-  signal?: AbortSignal;
-  onProgress?(progress: Progress): void;
-  onNotice?(text: string): void;
-  onUpdate?(update: Update): void;
-}
 
 interface Pending extends Watch<unknown> {
   resolve(result: unknown): void;
@@ -81,6 +74,7 @@ export class Engine {
     if ('notice' in reply) return pending?.onNotice?.(reply.notice);
     if ('progress' in reply) return pending?.onProgress?.(reply.progress);
     if ('update' in reply) return pending?.onUpdate?.(reply.update);
+    if ('error' in reply && reply.error.name === FAILED_TO_START) return this.stop(failedToStart());
     this.#pending.delete(reply.id);
     if ('error' in reply) pending?.reject(Object.assign(new Error(), reply.error));
     else pending?.resolve(reply.result);

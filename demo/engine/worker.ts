@@ -1,6 +1,6 @@
 // Runs the panels' tasks off the page's thread. Only this side imports fourlane.
 import { ready } from 'fourlane';
-import { failedToStart } from '../common/problem.js';
+import { pagePart } from '../common/arrival.js';
 import type { Context, Reply, Request } from '../common/protocol.js';
 import * as tasks from '../tasks/index.js';
 
@@ -27,10 +27,7 @@ async function perform(id: number, task: AnyTask, argument: unknown): Promise<vo
   const controller = new AbortController();
   running.set(id, controller);
   try {
-    await ready().catch((error) => {
-      console.error(error);
-      throw failedToStart();
-    });
+    await pagePart(ready());
     send({ id, started: true });
     send({ id, result: await task(argument, contextFor(id, controller.signal)) });
   } catch (error) {

@@ -2,7 +2,8 @@ import { asCount, asMeasure } from '../common/format.js';
 import type { Engine } from '../engine/client.js';
 import type { Turn } from '../tasks/chat.js';
 import { Activity, type JobWatch } from '../ui/activity.js';
-import { element, field, find, onSubmit } from '../ui/dom.js';
+import { element, field, find } from '../ui/dom.js';
+import { onSubmit } from '../ui/events.js';
 import { ModelChoice } from '../ui/model-choice.js';
 import './chat.css';
 
@@ -32,7 +33,7 @@ export function chatPanel(section: HTMLElement, engine: Engine): void {
 
   async function takeTurn(watch: JobWatch): Promise<string | void> {
     const text = prompt.value;
-    if (!text.trim()) return;
+    if (!text.trim()) return 'Type a message first.';
     const turns = history;
     const weights = field(section, 'weights').value as Turn['model']['weights'];
     const turn = {

@@ -3,7 +3,8 @@ import { asCount, asMeasure } from '../common/format.js';
 import type { Engine } from '../engine/client.js';
 import type { Speed } from '../tasks/device.js';
 import { Activity } from '../ui/activity.js';
-import { element, find, meter, whenSeen } from '../ui/dom.js';
+import { element, find, meter } from '../ui/dom.js';
+import { whenSeen } from '../ui/events.js';
 import './device.css';
 
 const INSTRUCTION_SETS = { relaxed: 'Relaxed SIMD', simd128: 'SIMD128' };

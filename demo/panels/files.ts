@@ -1,9 +1,11 @@
 import type { Entry } from 'fourlane/io';
-import { asBytes, asCount, asNumber, asRange, asShape } from '../common/format.js';
-import type { Engine, Watch } from '../engine/client.js';
-import type { Statistics } from '../tasks/statistics.js';
+import { asBytes, asCount, asShape } from '../common/format.js';
+import type { Watch } from '../common/protocol.js';
+import type { Engine } from '../engine/client.js';
 import { Activity } from '../ui/activity.js';
-import { bar, choice, element, find, onFile, stat } from '../ui/dom.js';
+import { choice, element, find } from '../ui/dom.js';
+import { onFile } from '../ui/events.js';
+import { statisticsView } from '../ui/statistics-view.js';
 import './files.css';
 
 const MOST_ROWS = 300;
@@ -28,44 +30,6 @@ function storedTypeOf({ storedType, dtype }: Entry): string {
   if (numPyKind) return `${KINDS[numPyKind]}${8 * Number(bytes)}`;
   const [, kind, bits] = /^(BF|[FIU])(\d+)$/.exec(storedType) ?? [];
   return kind ? `${KINDS[kind]}${bits}` : storedType;
-}
-
-/** A mean of 64-bit integers may have more digits than a number holds. */
-function asMean(mean: Statistics['mean']): string {
-  if (typeof mean === 'number') return asNumber(mean);
-  const { sum, count } = mean;
-  const size = sum < 0n ? -sum : sum;
-  const tenths = (20n * size + count) / (2n * count);
-  if (tenths < 10n ** 12n) return asNumber(Number(sum) / Number(count));
-  const mark = (10n * size) % count === 0n ? '' : '≈';
-  return `${mark}${sum < 0n ? '-' : ''}${tenths / 10n}${size % count === 0n ? '' : `.${tenths % 10n}`}`;
-}
-
-const note = (text: string) => element('p', { className: 'note' }, text);
-
-function statisticsView({ name, dtype }: Entry, statistics: Statistics & { stored?: number }): HTMLElement[] {
-  const { count, nonFinite, stored, bins, least, greatest, mean, deviation } = statistics;
-  const title = element('h3', {}, name);
-  const notes: HTMLElement[] = [];
-  if (stored !== undefined) {
-    const zeros = asCount(count + nonFinite - stored, 'zero');
-    notes.push(note(`Sparse: it stores ${asCount(stored, 'value')}. The figures count its ${zeros} too.`));
-  }
-  if (nonFinite > 0) notes.push(note(`Left out as NaN or infinite: ${asCount(nonFinite, 'value')}.`));
-  if (count === 0) return [title, note(nonFinite > 0 ? 'It has no finite values.' : 'It is empty.'), ...notes];
-
-  const [from, to] = asRange(least, greatest, dtype);
-  const tallest = Math.max(...bins);
-  const bars = bins.map((inBin) =>
-    Object.assign(bar(inBin / tallest), { title: asCount(inBin, 'value'), className: inBin > 0 ? 'filled' : '' }),
-  );
-  return [
-    title,
-    element('dl', { className: 'stats' }, stat('Mean', asMean(mean)), stat('Standard deviation', asNumber(deviation))),
-    element('div', { className: 'bins', role: 'img', ariaLabel: `Histogram from ${from} to ${to}` }, ...bars),
-    element('div', { className: 'row spread note ends' }, element('span', {}, from), element('span', {}, to)),
-    ...notes,
-  ];
 }
 
 export function filesPanel(section: HTMLElement, engine: Engine): void {

@@ -1,11 +1,14 @@
 import type { ValueInfo } from 'fourlane/onnx';
+import { pageData } from '../common/arrival.js';
 import { asBytes, asCount, asNumber, asShape } from '../common/format.js';
 import { MISSING_DATA, type OnnxFiles, sortFiles } from '../common/onnx-files.js';
-import { problem } from '../common/problem.js';
-import type { Engine, Watch } from '../engine/client.js';
-import type { FeedSettings, Glimpse, openOnnx } from '../tasks/onnx.js';
+import type { Watch } from '../common/protocol.js';
+import type { Engine } from '../engine/client.js';
+import type { Glimpse, openOnnx } from '../tasks/onnx.js';
 import { Activity, type Job } from '../ui/activity.js';
-import { element, find, onFile, onSubmit } from '../ui/dom.js';
+import { element, find } from '../ui/dom.js';
+import { onFile, onSubmit } from '../ui/events.js';
+import { settingsIn, showSettings } from '../ui/feed-settings.js';
 import { profileView } from '../ui/profile-view.js';
 import sampleUrl from './tiny-bert.onnx?url';
 import './onnx.css';
@@ -32,34 +35,6 @@ function valueRow({ name, dtype, shape, isSequence, isOptional }: ValueInfo, gli
   return element('li', {}, element('strong', {}, name), ` ${kind.filter(Boolean).join(' ')}`, ...seen);
 }
 
-function setting(kind: keyof FeedSettings, name: string, label: string, properties: Partial<HTMLInputElement>) {
-  const input = element('input', { autocomplete: 'off', spellcheck: false, ...properties });
-  Object.assign(input.dataset, { kind, name });
-  return element('label', {}, label, input);
-}
-
-function settingsIn(section: HTMLElement): FeedSettings {
-  const listsOf = (kind: keyof FeedSettings) => {
-    const fields = [...section.querySelectorAll<HTMLInputElement>(`[data-kind="${kind}"]`)];
-    const given = fields.filter(({ value }) => value.trim() !== '');
-    return given.map(({ dataset: { name = '' }, value }): [string, number[]] => {
-      const numbers = value
-        .split(/[\s,[\]]+/)
-        .filter(Boolean)
-        .map(Number);
-      const isValid = (number: number) =>
-        kind === 'fills' ? !Number.isNaN(number) : Number.isSafeInteger(number) && number >= 0;
-      if (!numbers.every(isValid) || (kind === 'sizes' && numbers.length !== 1)) {
-        const wanted = { sizes: 'a whole number', shapes: 'whole numbers', fills: 'numbers' }[kind];
-        throw problem(`Check ${name}`, `It takes ${wanted}, not “${value}”.`);
-      }
-      return [name, numbers];
-    });
-  };
-  const sizes = new Map(listsOf('sizes').map(([name, [size]]) => [name, size]));
-  return { sizes, shapes: new Map(listsOf('shapes')), fills: new Map(listsOf('fills')) };
-}
-
 function showModel(section: HTMLElement, { model, data }: OnnxFiles, { inputs, operators, sizes }: Opened): void {
   const nodes = operators.reduce((sum, [, count]) => sum + count, 0);
   const beside =
@@ -68,21 +43,7 @@ function showModel(section: HTMLElement, { model, data }: OnnxFiles, { inputs, o
   find(section, '.operators').replaceChildren(
     ...operators.map(([op, count]) => element('li', {}, `${op} `, element('span', {}, `×${count}`))),
   );
-  // A model declares a scalar and a tensor of any rank alike.
-  const shapeless = inputs.filter(({ shape }) => shape.length === 0);
-  find(section, '.sizes').replaceChildren(
-    ...[...sizes].map(([name, size]) => setting('sizes', name, name, { value: String(size), inputMode: 'numeric' })),
-    ...shapeless.map(({ name }) => setting('shapes', name, `Shape of ${name}`, { placeholder: 'a scalar' })),
-  );
-  find(section, '.fills').replaceChildren(
-    ...inputs.map(({ name }) => setting('fills', name, name, { placeholder: 'made up' })),
-  );
-}
-
-async function fetchSample(signal?: AbortSignal): Promise<File> {
-  const response = await fetch(sampleUrl, { signal }).catch(() => undefined);
-  if (!response?.ok) throw problem('The sample did not arrive', 'Check the connection, and try again.');
-  return new File([await response.blob()], 'tiny-random-bert.onnx');
+  showSettings(section, inputs, sizes);
 }
 
 /** Cancel stops `engine`. */
@@ -138,5 +99,9 @@ export function onnxPanel(section: HTMLElement, engine: Engine): void {
 
   onFile(section, (_, all) => start((watch) => open(all, watch)));
   onSubmit(section, () => start(run));
-  find(section, '.sample').onclick = () => start(async (watch) => open([await fetchSample(watch.signal)], watch));
+  find(section, '.sample').onclick = () =>
+    start(async (watch) => {
+      const sample = await pageData(sampleUrl, 'The sample', watch.signal);
+      await open([new File([sample], 'tiny-random-bert.onnx')], watch);
+    });
 }

@@ -3,8 +3,9 @@ import { asBytes, asCount } from '../common/format.js';
 import type { Engine } from '../engine/client.js';
 import type { Failure, Report } from '../sandbox/run.js';
 import { Activity, type Job } from '../ui/activity.js';
-import { choice, element, find, onSubmit } from '../ui/dom.js';
+import { choice, element, find } from '../ui/dom.js';
 import type { Editor } from '../ui/editor.js';
+import { onSubmit, whenSeen } from '../ui/events.js';
 import { tensorView } from '../ui/tensor-view.js';
 import { Drafts } from './drafts.js';
 import './playground.css';
@@ -69,6 +70,7 @@ export function playgroundPanel(section: HTMLElement, engine: Engine): void {
         const onUpdate = (report: Report) => ('ended' in report ? resolve(report) : show(report));
         engine.run('runSnippet', drafts.code, { signal: listening.signal, onProgress, onUpdate }).catch(reject);
       });
+      return outputs.hasChildNodes() ? '' : 'It ran. To see a value, end with it, or call show() or console.log().';
     } finally {
       signal.removeEventListener('abort', stop);
     }
@@ -107,14 +109,18 @@ export function playgroundPanel(section: HTMLElement, engine: Engine): void {
   onSubmit(section, run);
   examples.append(...Drafts.TITLES.map((title) => choice(title, examples, () => open(title))));
   showMemory(section);
-  open(drafts.title);
+  showCode();
 
   function change(code: string): void {
     drafts.edit(code);
     showTab();
   }
-  import('../ui/editor.js').then(
-    ({ codeEditor }) => (editor = codeEditor(find(section, '.editor'), drafts.code, { run, change })),
-    () => find(section, '.editor').before(element('p', { className: 'problem' }, 'The editor did not load. Reload.')),
-  );
+  // One who follows a link to another panel needs neither this worker nor the editor.
+  whenSeen(section, () => {
+    if (!section.ariaBusy) open(drafts.title);
+    import('../ui/editor.js').then(
+      ({ codeEditor }) => (editor = codeEditor(find(section, '.editor'), drafts.code, { run, change })),
+      () => find(section, '.editor').before(element('p', { className: 'problem' }, 'The editor did not load. Reload.')),
+    );
+  });
 }

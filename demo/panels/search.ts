@@ -1,8 +1,10 @@
+import { bytesOf } from '../common/arrival.js';
 import { asBytes, asCount, asTime } from '../common/format.js';
 import { problem } from '../common/problem.js';
 import type { Engine } from '../engine/client.js';
 import { Activity } from '../ui/activity.js';
-import { element, field, find, meter, onFile, onSubmit } from '../ui/dom.js';
+import { element, field, find, meter } from '../ui/dom.js';
+import { onFile, onSubmit } from '../ui/events.js';
 import { ModelChoice } from '../ui/model-choice.js';
 import './search.css';
 
@@ -28,7 +30,7 @@ async function textOf(file: File): Promise<string> {
   }
   const notText = () =>
     problem(`${file.name} is not UTF-8 text`, 'Save it as plain text in UTF-8, or copy its text and paste that here.');
-  const bytes = new Uint8Array(await file.arrayBuffer());
+  const bytes = new Uint8Array(await bytesOf(file));
   // Zeros are valid UTF-8, but only UTF-16 and binary files have them.
   if (bytes.includes(0)) throw notText();
   try {
@@ -58,9 +60,8 @@ export function searchPanel(section: HTMLElement, engine: Engine): void {
     warning.hidden = true;
   }
 
-  async function warnOf(what: string): Promise<void> {
-    find(warning, 'p').textContent =
-      `This model does not know most words of ${what}. A match marked “?” is a matter of chance.`;
+  async function warn(words: string): Promise<void> {
+    find(warning, 'p').textContent = words;
     offer.textContent = `Use the multilingual model (${await model.costOf(MULTILINGUAL)})`;
     offer.hidden = model.source === MULTILINGUAL;
     warning.hidden = false;
@@ -72,7 +73,7 @@ export function searchPanel(section: HTMLElement, engine: Engine): void {
       if (!text.value.trim()) throw problem('There is no text to search', 'Paste some, or drop a file.');
       if (!query.value.trim()) throw problem('There is nothing to look for', 'Type a few words.');
       const asked = { text: text.value, query: query.value };
-      const { matches, searched, foreign, isQueryForeign, ms } = await model.use(watch, (address) =>
+      const { matches, searched, foreign, isQueryForeign, isInScraps, ms } = await model.use(watch, (address) =>
         engine.run('search', { ...asked, model: address }, watch),
       );
       const item = ({ score, passage }: (typeof matches)[number], rank: number) =>
@@ -85,7 +86,10 @@ export function searchPanel(section: HTMLElement, engine: Engine): void {
       list.replaceChildren(...matches.map(item));
       // A stray line of code or formulas is no reason to warn, unless it is among the matches.
       if (foreign >= searched / 5 || matches.some(({ score }) => score === undefined)) {
-        await warnOf(whatIsForeign(isQueryForeign, foreign, searched));
+        const what = whatIsForeign(isQueryForeign, foreign, searched);
+        await warn(`This model does not know most words of ${what}. A match marked “?” is a matter of chance.`);
+      } else if (isInScraps && model.source !== MULTILINGUAL) {
+        await warn('This model knows most of these words only in scraps. If the text is not English, doubt the order.');
       }
       return `Searched ${asCount(searched, 'passage')} in ${asTime(ms)}.`;
     });

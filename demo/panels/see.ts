@@ -2,7 +2,8 @@ import { asPercent, asTime } from '../common/format.js';
 import { problem } from '../common/problem.js';
 import type { Engine } from '../engine/client.js';
 import { Activity, type JobWatch } from '../ui/activity.js';
-import { element, find, meter, onFile, onSubmit } from '../ui/dom.js';
+import { element, find, meter } from '../ui/dom.js';
+import { onFile, onSubmit } from '../ui/events.js';
 import { ModelChoice } from '../ui/model-choice.js';
 import './see.css';
 

@@ -1,8 +1,9 @@
 import { asBytes, asCount, asMeasure, asPercent } from '../common/format.js';
 import type { Engine } from '../engine/client.js';
 import type { compress, Pruning } from '../tasks/sparsity.js';
-import { Activity } from '../ui/activity.js';
-import { element, field, find, meter, whenSeen } from '../ui/dom.js';
+import { Activity, type JobWatch } from '../ui/activity.js';
+import { element, field, find, meter } from '../ui/dom.js';
+import { whenSeen } from '../ui/events.js';
 import { drawHeatMap } from '../ui/heat-map.js';
 import './sparsity.css';
 
@@ -34,11 +35,18 @@ export function sparsityPanel(section: HTMLElement, engine: Engine): void {
   }
 
   /** A slider moves faster than a measurement, so each measurement is followed by one of the latest settings. */
-  async function catchUp(): Promise<void> {
+  async function catchUp(watch: JobWatch): Promise<void> {
     let shown: Pruning | undefined;
-    while (JSON.stringify(shown) !== JSON.stringify(settings())) {
-      shown = settings();
-      show(await engine.run('compress', shown));
+    try {
+      while (JSON.stringify(shown) !== JSON.stringify(settings())) {
+        shown = settings();
+        show(await engine.run('compress', shown, watch));
+      }
+    } catch (error) {
+      // The figures on show are those of other settings.
+      for (const part of ['tbody', '.kept']) find(section, part).replaceChildren();
+      drawHeatMap(find(section, '.pattern'), new Float32Array(1), 1);
+      throw error;
     }
   }
 
@@ -47,5 +55,6 @@ export function sparsityPanel(section: HTMLElement, engine: Engine): void {
     if (section.ariaBusy !== 'true') void activity.run(catchUp);
   }
   section.oninput = refresh;
+  section.onchange = () => activity.follow();
   whenSeen(section, refresh);
 }

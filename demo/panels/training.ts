@@ -40,7 +40,7 @@ export function trainingPanel(section: HTMLElement, engine: Engine): void {
   const resetPad = digitPad(find(section, '.pad'), setImage);
   let image: Float32Array | undefined;
 
-  const showFailure = ({ message }: Error) => showOdds(section, message);
+  const showFailure = ({ name, message }: Error) => showOdds(section, name.endsWith('Error') ? message : name);
 
   async function read(): Promise<void> {
     const asked = image;

@@ -1,5 +1,6 @@
 // What the visitor's code may import. An entry is fetched when it is first asked for.
 import { ready } from 'fourlane';
+import { pagePart } from '../common/arrival.js';
 
 const ENTRIES: Record<string, () => Promise<object>> = {
   fourlane: () => import('fourlane'),
@@ -17,9 +18,9 @@ export async function importEntry(specifier: string, names: string[] = []): Prom
   if (!Object.hasOwn(ENTRIES, specifier)) {
     throw new TypeError(`'${specifier}' cannot be imported here. These can: ${Object.keys(ENTRIES).join(', ')}.`);
   }
-  const entry = await ENTRIES[specifier]();
+  const entry = await pagePart(ENTRIES[specifier]());
   // It may have a binary of its own.
-  await ready();
+  await pagePart(ready());
   const missing = names.find((name) => !(name in entry));
   if (missing !== undefined) throw new SyntaxError(`'${specifier}' has no export named ${missing}`);
   return entry;

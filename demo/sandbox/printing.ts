@@ -4,6 +4,7 @@ import { formatWithOptions } from 'node-inspect-extracted';
 import { type Snapshot, snapshot } from './snapshot.js';
 
 const LIMITS = { outputs: 200, textLength: 10_000 };
+const LOGGING = ['log', 'info', 'warn', 'error', 'debug', 'trace', 'group', 'groupCollapsed', 'dirxml'];
 
 /** A stack would show the page's own files, and in some browsers lacks the message. */
 export function printErrorsWithoutStacks(): void {
@@ -37,7 +38,7 @@ export function printers(send: (output: Snapshot | string) => void) {
     else if (outputs === LIMITS.outputs + 1) send(`Only the first ${LIMITS.outputs} outputs are shown.`);
   };
   const log = (...values: unknown[]) => emit(() => textOf(...values));
-  const starts = new Map<string, number>();
+  const [starts, counts] = [new Map<string, number>(), new Map<string, number>()];
   const timeLog = (label = 'default') =>
     log(
       starts.has(label) ? `${label}: ${(performance.now() - starts.get(label)!).toFixed(1)} ms` : `No timer ${label}`,
@@ -45,8 +46,12 @@ export function printers(send: (output: Snapshot | string) => void) {
   return {
     show: (value: unknown, label?: unknown) => emit(() => outputOf(value, label)),
     console: {
-      ...console,
-      ...Object.fromEntries(['log', 'info', 'warn', 'error', 'debug', 'trace', 'group'].map((name) => [name, log])),
+      ...Object.fromEntries(LOGGING.map((name) => [name, log])),
+      count(label = 'default') {
+        counts.set(label, (counts.get(label) ?? 0) + 1);
+        log(`${label}: ${counts.get(label)}`);
+      },
+      countReset: (label = 'default') => void counts.delete(label),
       dir: (value: unknown) => log(value),
       table: (value: unknown) => log(value),
       assert: (holds: unknown, ...values: unknown[]) => void (holds || log('Assertion failed', ...values)),

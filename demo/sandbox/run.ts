@@ -25,6 +25,8 @@ function prepareWorker(): void {
   // The visitor's frame may lie under many of the library's.
   Object.assign(Error, { stackTraceLimit: 100 });
   printErrorsWithoutStacks();
+  // The first would end the worker without a word, and the second would speak for it.
+  for (const name of ['close', 'postMessage']) Object.assign(globalThis, { [name]: undefined });
   const catchWith = (event: Event, error: unknown) => {
     event.preventDefault();
     onUncaught?.(error);
@@ -86,6 +88,8 @@ export async function run(code: string, { signal, update }: Context<Report>): Pr
   onUncaught = fail;
 
   const { show, console } = printers((output) => report({ output }));
+  // The global one is changed, so that the library's warnings and `self.console` show too.
+  Object.assign(globalThis.console, console);
   const hooks: Hooks = {
     load: (line, specifier, names) =>
       hooks.awaited(line, importEntry(String(specifier), Array.isArray(names) ? names : [])),
@@ -106,7 +110,10 @@ export async function run(code: string, { signal, update }: Context<Report>): Pr
 
   async function evaluate(): Promise<void> {
     const entries = await Promise.all(IN_SCOPE.map((entry) => importEntry(entry)));
-    const names = Object.assign({}, ...entries, timersUntil(signal, countSoon), { show, console });
+    const names = Object.assign({}, ...entries, timersUntil(signal, countSoon), {
+      show,
+      console: { ...globalThis.console },
+    });
     const { source, usingLine } = rewrite(code, Object.keys(names));
     address = URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
     const module = await import(/* @vite-ignore */ address)

@@ -6,6 +6,8 @@ import { forVisitors } from './model-problems.js';
 const REWORDINGS: [RegExp, string][] = [
   [/; run it with OnnxModel.*/, '. Drop it on the ONNX panel'],
   [/; read it with load of.*/, '. Drop it on the Files panel'],
+  [/member '.*?': (?=tensor )/, ''],
+  [/(damaged or not ONNX): .*/, '$1'],
   [/(in Python): safetensors.*/, '$1'],
   [/; (?:[^;]*\b(?:names|option|pass|update fourlane)\b)[^;]*$/, ''],
 ];

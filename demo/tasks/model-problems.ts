@@ -18,6 +18,7 @@ function downloadProblem({ cause, message }: IOError): Error {
 /** The mistakes that a visitor can make on the page. */
 const CAUSES: [RegExp, string][] = [
   [/model_type '(.*?)' is not supported.*/, 'It is a model of the kind “$1”, which this panel does not run.'],
+  [/lacks model_type.*/, 'Its config.json does not say what kind of model it is.'],
   [/must be a model's folder.*/, 'This panel needs a model’s folder, not one file.'],
   [/has no head for.*/, 'It has not been trained to give labels.'],
   [/options\.language.*/, 'It does not know that language.'],

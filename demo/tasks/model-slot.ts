@@ -1,7 +1,7 @@
 import type { ModelOptions, Progress } from 'fourlane/models';
+import { STALL_SECONDS, stalled } from '../common/arrival.js';
 import { asBytes } from '../common/format.js';
 import { CACHE, LAST_WEIGHTS, type ModelAddress } from '../common/hub.js';
-import { STALL_SECONDS, stalled } from '../common/problem.js';
 import type { Context } from '../common/protocol.js';
 import { forVisitors } from './model-problems.js';
 
@@ -22,6 +22,7 @@ function followLoading({ progress }: Reporting) {
     if (!latest) return progress({ label: worded('Asking for the model') });
     const { file, loaded, total } = latest;
     if (loaded === total && LAST_WEIGHTS.test(file)) return progress({ label: 'Preparing the model' });
+    if (loaded === total) return progress({ label: worded('Asking for the model’s next file') });
     const amount = total ? `${asBytes(loaded)} of ${asBytes(total)}` : asBytes(loaded);
     const share = total ? loaded / total : undefined;
     progress({ label: worded(`Loading ${file.split('/').at(-1)}: ${amount}`), share });

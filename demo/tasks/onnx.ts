@@ -1,6 +1,8 @@
 import { ArgumentError, scope, type Tensor } from 'fourlane';
 import type { OnnxModel, OnnxValue, ProfileRow } from 'fourlane/onnx';
 import { madeUpFeeds, openSizes } from '../../examples/onnx/made-up.mjs';
+import { bytesOf, pagePart } from '../common/arrival.js';
+import { asCount } from '../common/format.js';
 import { MISSING_DATA, type OnnxFiles } from '../common/onnx-files.js';
 import { problem } from '../common/problem.js';
 import type { Context } from '../common/protocol.js';
@@ -24,7 +26,7 @@ let held: { id: number; model: OnnxModel } | undefined;
 
 /** A model names its data by a path, and a dropped file has only the last part of one. */
 async function load({ model, data }: OnnxFiles, { signal }: Context): Promise<OnnxModel> {
-  const { OnnxModel } = await import('fourlane/onnx');
+  const { OnnxModel } = await pagePart(import('fourlane/onnx'));
   const externalData = new Map(data.map((file) => [file.name, file]));
   for (;;) {
     try {
@@ -53,8 +55,8 @@ async function modelOf(files: OnnxFiles, context: Context): Promise<OnnxModel> {
 
 export async function openOnnx(files: OnnxFiles, context: Context) {
   const { inputs, outputs } = await modelOf(files, context);
-  const { countOperators } = await import('./onnx-operators.js');
-  const operators = countOperators(new Uint8Array(await files.model.arrayBuffer()));
+  const { countOperators } = await pagePart(import('./onnx-operators.js'));
+  const operators = countOperators(new Uint8Array(await bytesOf(files.model)));
   return { inputs, outputs, operators, sizes: openSizes(inputs) };
 }
 
@@ -83,6 +85,17 @@ function meanProfile(profile: () => ProfileRow[]) {
   return { runs, steps: [...steps.values()].map((step) => ({ ...step, ms: step.ms / runs })) };
 }
 
+function runProblem({ name, message }: Error): Error {
+  const [, wanted, given] = /^from: shape .* needs (\d+) values, but data has (\d+)/.exec(message) ?? [];
+  if (wanted) {
+    const room = asCount(Number(wanted), 'value');
+    return problem('Check the inputs’ values', `${given} are given for an input that holds ${room}.`);
+  }
+  const isTooLarge = name === 'OutOfMemoryError' || /^\w+: shape .* has more than \d+ elements/.test(message);
+  const cause = isTooLarge ? 'They need more memory than there is.' : message.replace(/^run: /, '');
+  return problem('It does not run on these inputs', `They are made up, so try other sizes or values.\n\n${cause}`);
+}
+
 export async function runOnnx({ files, settings }: { files: OnnxFiles; settings: FeedSettings }, context: Context) {
   const model = await modelOf(files, context);
   context.progress({ label: 'Running' });
@@ -94,8 +107,6 @@ export async function runOnnx({ files, settings }: { files: OnnxFiles; settings:
       return { feeds: glimpses(feeds), results, ...meanProfile(() => model.profile(feeds)) };
     });
   } catch (error) {
-    const { name, message } = error as Error;
-    const cause = name === 'OutOfMemoryError' ? 'They need more memory than there is' : message.replace(/^run: /, '');
-    throw problem('It does not run on these inputs', `They are made up, so try other sizes or values.\n\n${cause}`);
+    throw runProblem(error as Error);
   }
 }

@@ -4,7 +4,7 @@ import { problem } from '../common/problem.js';
 import type { Context } from '../common/protocol.js';
 import { ModelSlot, type ModelRequest } from './model-slot.js';
 import { passagesOf } from './passages.js';
-import { foreignTextTest } from './vocabulary.js';
+import { foreignTextTest, isKnownInScraps } from './vocabulary.js';
 
 export interface Query {
   model: ModelRequest;
@@ -78,6 +78,7 @@ export function search({ model: request, text, query }: Query, context: Context)
         return { passage, score: isQueryForeign || foreign.has(passage) ? undefined : score };
       });
     });
-    return { matches, searched: passages.length, foreign: foreign.size, isQueryForeign, ms: performance.now() - start };
+    const doubts = { foreign: foreign.size, isQueryForeign, isInScraps: isKnownInScraps(model.tokenizer, text) };
+    return { matches, searched: passages.length, ...doubts, ms: performance.now() - start };
   });
 }

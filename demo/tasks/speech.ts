@@ -1,6 +1,6 @@
-import { ready, scope, Tensor, F } from 'fourlane';
+import { F, ready, scope, Tensor } from 'fourlane';
 import { pipeline } from 'fourlane/models';
-import { failedToStart } from '../common/problem.js';
+import { pagePart } from '../common/arrival.js';
 import type { Context } from '../common/protocol.js';
 import { ModelSlot, type ModelRequest } from './model-slot.js';
 
@@ -21,9 +21,8 @@ const slot = new ModelSlot((source, options) => pipeline('automatic-speech-recog
 /** Loudness from 0 to 1, the highest frequency first. A column of a long sound shows the loudest of its frames. */
 export async function spectrogram({ data }: Sound, _: Context) {
   // The transforms have a binary of their own, which only this task needs.
-  const fft = await import('fourlane/fft')
-    .then((entry) => ready().then(() => entry))
-    .catch(() => Promise.reject(failedToStart()));
+  const fft = await pagePart(import('fourlane/fft'));
+  await pagePart(ready());
   return scope(() => {
     const options = { hopLength: HOP, window: fft.hannWindow(FRAME), padMode: 'constant' } as const;
     const magnitudes = fft.abs(fft.stft(Tensor.from(data), FRAME, options));

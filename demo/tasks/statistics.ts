@@ -59,15 +59,18 @@ export function statisticsOf(values: ArrayLike<Value>, zeros = 0): Statistics {
   const scaled = (value: Value) => (typeof value === 'bigint' ? Number(value - (least as bigint)) : value / unit);
   const [from, to] = [scaled(least), scaled(greatest)];
 
-  const [sum, squares] = [new Sum(), new Sum()];
+  const [sum, offsets, squares] = [new Sum(), new Sum(), new Sum()];
   forEachFinite((value, times) => sum.add(scaled(value) * times));
   const middle = Math.min(to, Math.max(from, sum.value / finite));
   const bins = new Array<number>(BINS).fill(0);
   forEachFinite((value, times) => {
     const position = to > from ? (scaled(value) - from) / (to - from) : 0.5;
     bins[Math.min(BINS - 1, Math.floor(position * BINS))] += times;
+    offsets.add((scaled(value) - middle) * times);
     squares.add((scaled(value) - middle) ** 2 * times);
   });
+  // The middle is rounded, which counts where the values differ only in their last digits.
+  const variance = Math.max(0, squares.value / finite - (offsets.value / finite) ** 2);
   const mean = isWide ? { sum: wideSum, count: BigInt(finite) } : middle * unit;
-  return { ...counts, least, greatest, mean, deviation: Math.sqrt(squares.value / finite) * unit, bins };
+  return { ...counts, least, greatest, mean, deviation: Math.sqrt(variance) * unit, bins };
 }

@@ -3,6 +3,7 @@ import type { Sequential } from 'fourlane/nn';
 import { accuracy, createClassifier, train } from '../../examples/digits/classifier.mjs';
 import csvUrl from '../../examples/digits/data/digits.csv?url';
 import { parseDigits, PIXELS } from '../../examples/digits/dataset.mjs';
+import { pageData } from '../common/arrival.js';
 import type { Context } from '../common/protocol.js';
 import { generateDigits } from '../digits/styles.js';
 
@@ -20,16 +21,13 @@ let digits: ReturnType<typeof parseDigits> | undefined;
 let network: Sequential | undefined;
 let runs = 0;
 
-async function loadDigits() {
-  if (digits) return digits;
-  const response = await fetch(csvUrl).catch(() => undefined);
-  if (!response?.ok) throw new Error('The digits could not be downloaded. Check the connection.');
-  return (digits = parseDigits(await response.text()));
+async function loadDigits(signal?: AbortSignal) {
+  return (digits ??= parseDigits(await (await pageData(csvUrl, 'The digits', signal)).text()));
 }
 
 /** Trains a new network, which `readDigit` uses from its first epoch on. Gives the numbers of training images. */
 export async function trainClassifier(_: null, context: Context<Epoch>) {
-  const { training, heldOut } = await loadDigits();
+  const { training, heldOut } = await loadDigits(context.signal);
   context.progress({ label: 'Generating digits' });
   await context.breathe();
   network?.delete();

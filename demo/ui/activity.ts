@@ -1,5 +1,4 @@
-import type { Progress } from '../common/protocol.js';
-import type { Watch } from '../engine/client.js';
+import type { Progress, Watch } from '../common/protocol.js';
 import { element, find } from './dom.js';
 
 /** What a job can show while it runs. */
@@ -33,7 +32,7 @@ export class Activity {
   );
   readonly #problem = element('div', { className: 'problem', role: 'alert', hidden: true });
   readonly #question = element('div', { className: 'question', role: 'alert', hidden: true });
-  readonly #notices = element('div', { ariaLive: 'polite' });
+  readonly #notices = element('div', { className: 'notices', ariaLive: 'polite' });
   readonly #root: HTMLElement;
   #controller?: AbortController;
   #slowTimer?: ReturnType<typeof setTimeout>;
@@ -75,6 +74,12 @@ export class Activity {
   cancel(message = 'Cancelled.'): void {
     this.#controller?.abort();
     this.#settle(message);
+  }
+
+  /** Brings into view the outcome of a job that began under a finger, which has now let go. */
+  follow(): void {
+    this.#mayScroll = true;
+    this.#reveal();
   }
 
   #isInGesture(): boolean {
@@ -142,7 +147,7 @@ export class Activity {
 
   #showProblem({ name, message }: Error, retry?: Job): void {
     this.#settle('');
-    const heading = name === 'Error' ? 'That did not work' : name;
+    const heading = name.endsWith('Error') ? 'That did not work' : name;
     this.#problem.replaceChildren(element('strong', {}, heading), element('p', {}, message));
     if (retry) this.#problem.append(button('Try again', () => void this.run(retry)));
     this.#show(this.#problem);

@@ -1,20 +1,25 @@
+import { STALL_SECONDS, stalled } from '../common/arrival.js';
 import { asBytes } from '../common/format.js';
 import { downloadSize, isCached, isUrl, type ModelAddress } from '../common/hub.js';
-import { problem, STALL_SECONDS, stalled } from '../common/problem.js';
+import { problem } from '../common/problem.js';
 import type { JobWatch } from './activity.js';
 import { element, field, find } from './dom.js';
 
 /** A download below this is not worth a question. */
 const SMALL_BYTES = 5e6;
 const HUB_ID = /^\w[\w.-]*(\/\w[\w.-]*)*\/?$/;
-const HUB_PAGE = /^https:\/\/huggingface\.co\/([\w.-]+\/[\w.-]+)(\/tree\/main)?\/?$/;
+/** The page of a model, or of a folder or a file in it, as a browser's address bar has it. */
+const HUB_PAGE =
+  /^(?:https?:\/\/)?(?:www\.)?(?:huggingface|hf)\.co\/([\w.-]+\/[\w.-]+)(?:\/(?:tree|blob)\/main(\/[^?#]*)?)?\/?(?:[?#].*)?$/;
+/** One who names such a file means its folder. */
+const FOLDERS_FILE = /\/(model\.safetensors|config\.json)$/;
 
 /** The hub, unless the page's address names a mirror, as in `?hub=http://localhost:8080`. */
 const endpoint = (new URLSearchParams(location.search).get('hub') ?? 'https://huggingface.co').replace(/\/+$/, '');
 
 /** A path is made absolute here, because a worker has an address of its own. */
 function addressOf(typed: string): ModelAddress | undefined {
-  const source = HUB_PAGE.exec(typed)?.[1] ?? typed;
+  const source = typed.replace(HUB_PAGE, '$1$2').replace(FOLDERS_FILE, '');
   if (HUB_ID.test(source)) return { source, endpoint };
   try {
     return isUrl(source) || /^[./]/.test(source)
@@ -102,7 +107,7 @@ export class ModelChoice {
     }
     const bytes = this.#sizes.get(source)!;
     if (bytes < SMALL_BYTES) return;
-    const name = nameOf(source);
+    const name = nameOf(address.source);
     if (bytes) await confirm(`This needs ${name}, a download of ${asBytes(bytes)}.`, `Download ${asBytes(bytes)}`);
     else await confirm(`The server does not say how large ${name} is.`, 'Download anyway');
   }
@@ -111,6 +116,9 @@ export class ModelChoice {
     const { source } = this;
     const cost = await this.costOf(source);
     if (source === this.source)
-      this.#summary.replaceChildren(`Model: ${nameOf(source)}, `, element('strong', {}, cost));
+      this.#summary.replaceChildren(
+        `Model: ${nameOf(addressOf(source)?.source ?? source)}, `,
+        element('strong', {}, cost),
+      );
   }
 }

@@ -1,7 +1,7 @@
 import type { ProfileRow } from 'fourlane/onnx';
 import { byOperator, slowestFirst, timeOf } from '../../examples/onnx/profile.mjs';
-import { asCount, asMeasure, asPercent } from '../common/format.js';
-import { element, meter, stat } from './dom.js';
+import { asCount, asPercent, asTime } from '../common/format.js';
+import { element, meter, note, stat } from './dom.js';
 
 const MOST_OPERATORS = 12;
 const MOST_STEPS = 5;
@@ -9,12 +9,7 @@ const MOST_STEPS = 5;
 type Bar = { label: string; detail: string; ms: number };
 
 /** No step takes no time, but one may never meet a tick of the clock. */
-function asDuration(ms: number): string {
-  if (ms === 0) return 'too brief';
-  if (ms < 0.1) return `${asMeasure(1000 * ms)} µs`;
-  return ms < 1000 ? `${asMeasure(ms)} ms` : `${asMeasure(ms / 1000)} s`;
-}
-
+const asDuration = (ms: number) => (ms === 0 ? 'too brief' : asTime(ms));
 const named = (label: string, detail: string) => element('span', {}, `${label} `, element('small', {}, detail));
 const duration = (ms: number) => element('span', { className: 'duration' }, asDuration(ms));
 
@@ -51,10 +46,6 @@ export function profileView(steps: ProfileRow[], runs: number): HTMLElement[] {
       { className: 'times steps' },
       ...slowest.flatMap(({ op, name, ms }) => [named(op, name), duration(ms)]),
     ),
-    element(
-      'p',
-      { className: 'note' },
-      `${method}, after a first to warm up. A step may be several of the file’s nodes, fused.`,
-    ),
+    note(`${method}, after a first to warm up. A step may be several of the file’s nodes, fused.`),
   ];
 }

@@ -1,4 +1,5 @@
 // Sound from a file or the microphone. The browser does the decoding, so whatever it plays can be used.
+import { bytesOf } from '../common/arrival.js';
 import { asBytes } from '../common/format.js';
 import { problem } from '../common/problem.js';
 import type { Sound } from '../tasks/speech.js';
@@ -28,11 +29,9 @@ export async function decodeSound(file: File): Promise<Sound> {
   // A recording that was ended at the limit is a little over it.
   const mostSeconds = 60 * MOST_MINUTES + 5;
   if (file.size > LARGEST_FILE || (await statedDuration(file)) > mostSeconds) throw tooLong();
-  const buffer = await new OfflineAudioContext(1, 1, SAMPLE_RATE)
-    .decodeAudioData(await file.arrayBuffer())
-    .catch(() => {
-      throw problem(`${file.name} has no sound that this browser can play`, 'WAV and MP3 files work everywhere.');
-    });
+  const buffer = await new OfflineAudioContext(1, 1, SAMPLE_RATE).decodeAudioData(await bytesOf(file)).catch(() => {
+    throw problem(`${file.name} has no sound that this browser can play`, 'WAV and MP3 files work everywhere.');
+  });
   if (buffer.duration > mostSeconds) throw tooLong();
   const data = new Float32Array(buffer.length);
   const channels = buffer.numberOfChannels;

@@ -1,6 +1,6 @@
 import { asNumber, asRange, asShape, inFull } from '../common/format.js';
 import type { Snapshot } from '../sandbox/snapshot.js';
-import { choice, element } from './dom.js';
+import { choice, element, note } from './dom.js';
 import { colourOf, drawHeatMap, largestMagnitude } from './heat-map.js';
 
 const MAP_HEIGHT_REM = 14;
@@ -10,9 +10,9 @@ const TINT = 0.4;
 const fitsTable = ({ shape, corner }: Snapshot) =>
   (shape.at(-2) ?? 1) === corner.length && (shape.at(-1) ?? 1) === corner[0].length;
 
-function note({ shape }: Snapshot, ...sentences: (string | false)[]): HTMLElement {
+function caption({ shape }: Snapshot, ...sentences: (string | false)[]): HTMLElement {
   const all = [shape.length > 2 && `The matrix at ${asShape(shape.slice(2).map(() => 0))}.`, ...sentences];
-  return element('p', { className: 'note' }, all.filter(Boolean).join(' '));
+  return note(all.filter(Boolean).join(' '));
 }
 
 function table(tensor: Snapshot): HTMLElement[] {
@@ -27,7 +27,7 @@ function table(tensor: Snapshot): HTMLElement[] {
   const rows = corner.map((row) => element('tr', {}, ...row.map(cell)));
   return [
     element('div', { className: 'scroller' }, element('table', { className: 'cells' }, ...rows)),
-    note(tensor, !fitsTable(tensor) && `The first ${corner.length} × ${corner[0].length} values.`),
+    caption(tensor, !fitsTable(tensor) && `The first ${corner.length} × ${corner[0].length} values.`),
   ];
 }
 
@@ -38,7 +38,7 @@ function heatMap(tensor: Snapshot): HTMLElement[] {
   drawHeatMap(canvas, values, columns);
   canvas.style.maxWidth = `${Math.max(1.5, (MAP_HEIGHT_REM * canvas.width) / canvas.height)}rem`;
   Object.assign(canvas.style, { minHeight: '1.5rem', maxHeight: `${MAP_HEIGHT_REM}rem` });
-  const key = note(
+  const key = caption(
     tensor,
     range ? `From ${asRange(...range, type).join(' to ')}.` : 'No value is finite.',
     'Green is positive and orange negative.',

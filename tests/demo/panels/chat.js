@@ -1,9 +1,9 @@
 const { llama } = require('../../fixtures/models/tiny.json');
-const { MARKUP } = require('../support');
+const { MARKUP, PHONE } = require('../support');
 
 module.exports = (visit) => {
-  async function open(model) {
-    const panel = await visit('chat');
+  async function open(model, options) {
+    const panel = await visit('chat', options);
     await panel.useModel(model);
     await panel.find('[name="temperature"]').fill('0');
     await panel.find('[name="weights"]').selectOption('float32');
@@ -26,7 +26,7 @@ module.exports = (visit) => {
     expect(await panel.text('.ending')).toBe('Cut off at the limit of 16 tokens.');
     const oneTurn = await tokensHeld(panel);
 
-    await panel.find('[name="weights"]').selectOption('q8_0');
+    await panel.find('[name="weights"]').selectOption('q4');
     await send(panel, MARKUP);
     expect(await panel.texts('.user')).toEqual([content, MARKUP]);
     const twoTurns = await tokensHeld(panel);
@@ -60,8 +60,8 @@ module.exports = (visit) => {
     expect(await panel.find('[name="prompt"]').inputValue()).toBe('And then? '.repeat(40));
   });
 
-  test('an answer that is cancelled stays, and the chat goes on', async () => {
-    const panel = await open('tiny/llama');
+  test('an answer that is cancelled stays, and the chat goes on, in view on a phone', async () => {
+    const panel = await open('tiny/llama', { viewport: PHONE });
     await panel.find('[name="maxTokens"]').selectOption('256');
     // The tiny model is too quick for a click from outside.
     await panel.find('.log').evaluate((log) => {
@@ -77,9 +77,11 @@ module.exports = (visit) => {
     await panel.find('[name="maxTokens"]').selectOption('16');
     await send(panel, 'Go on.');
     expect(await panel.find('.ending').count()).toBe(2);
+    expect(await panel.isInView('li:last-child .ending')).toBe(true);
 
     await panel.useModel('tiny/gpt2');
     await send(panel, 'Hello');
     expect(await panel.text('.problem strong')).toBe('This model does not chat');
+    expect(await panel.isInView('.problem')).toBe(true);
   });
 };

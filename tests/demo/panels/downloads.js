@@ -20,7 +20,7 @@ module.exports = (visit) => {
     let headers = {};
     panel.hub.fault = (file, response, { method }) =>
       method === 'HEAD' && isWeights(file) && response.writeHead(200, headers).end();
-    await panel.useModel('tiny/bert');
+    await panel.useModel('huggingface.co/tiny/bert/blob/main/model.safetensors?download=true');
     await panel.press('Search');
     expect(await panel.text('.question p')).toBe('The server does not say how large bert is.');
     await panel.press('Not now');

@@ -33,6 +33,11 @@ module.exports = (visit) => {
     const tensors = scope(() => ({
       wide: Tensor.from([2n ** 62n + 1n, 2n ** 62n + 2n]),
       huge: Tensor.from([1e308, 1e308], { dtype: 'float64' }),
+      close: Tensor.from(
+        [0, 16, 48].map((more) => 1e17 + more),
+        { dtype: 'float64' },
+      ),
+      halfway: Tensor.from([2 ** 52 + 1, 2 ** 52 + 2], { dtype: 'float64' }),
       tenths: Tensor.from([0.1, 0.1, 0.1], { dtype: 'float64' }),
       sparse: CsrTensor.fromDense(Tensor.from([[8, 0], [0, 0]])), // prettier-ignore
     }));
@@ -41,6 +46,9 @@ module.exports = (visit) => {
     expect(await pick('wide')).toEqual(['4611686018427387905.5', '0.5', '4611686018427387905', '4611686018427387906']);
     expect(await pick('huge')).toEqual(['1e+308', '0', '1e+308', '1e+308']);
     expect(await pick('tenths')).toEqual(['0.1', '0', '0.1', '0.1']);
+    // The root of 3584 / 9.
+    expect((await pick('close'))[1]).toBe('≈19.96');
+    expect((await pick('halfway')).slice(0, 2)).toEqual(['≈4503599627370498', '0.5']);
     expect(await pick('sparse')).toEqual(['2', '≈3.464', '0', '8']);
     expect(await panel.texts('tbody td')).toContain('sparse float32');
     expect(await panel.text('.histogram')).toContain('it stores 1 value. The figures count its 3 zeros too.');

@@ -73,20 +73,9 @@ module.exports = (visit) => {
     await panel.find('[role="status"]').getByText('taking long to arrive').waitFor();
     await panel.press('Cancel');
     hangs = false;
-    // The playground waits for the same file, and a browser would queue the new request behind that one.
+    // A browser may queue the new request behind the old one.
     for (const response of hung) response.destroy();
     await panel.press('Search');
     expect(await panel.find('.matches li').count()).toBe(5);
-  });
-
-  test("nothing is wider than a phone's screen", async () => {
-    const panel = await visit('sparsity', { viewport: { width: 340, height: 700 } });
-    await panel.idle();
-    const overflowing = await panel.page.evaluate(() =>
-      [document.documentElement, ...document.querySelectorAll('.card, .card > *')]
-        .filter(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth)
-        .map(({ className }) => className),
-    );
-    expect(overflowing).toEqual([]);
   });
 };

@@ -1,5 +1,5 @@
 const { join } = require('node:path');
-const { declare, model, node } = require('../../onnx/support/build');
+const { declare, graph, model, node } = require('../../onnx/support/build');
 const { external, floats, scaling } = require('../../onnx/support/files');
 const { FIXTURES, MARKUP } = require('../support');
 
@@ -9,13 +9,14 @@ module.exports = (visit) => {
     await panel.press('Run');
   }
 
-  test('fetches the entry only for a model, runs the sample at any size, and charts its profile', async () => {
-    const asked = [];
-    const panel = await visit('onnx', { intercept: ({ url }) => void asked.push(url) });
-    await panel.page.locator('#playground[aria-busy="false"]').waitFor();
-    expect(asked.filter((url) => url.includes('onnx'))).toEqual([]);
+  test('recovers from a script that is lost, runs the sample at any size, and charts its profile', async () => {
+    let isBroken = true;
+    const intercept = ({ url }, response) => isBroken && /onnx-.*\.js$/.test(url) && response.writeHead(503).end();
+    const panel = await visit('onnx', { intercept });
     await panel.press('Try a sample');
-    expect(asked.filter((url) => /onnx-.*\.js$/.test(url))).toHaveLength(1);
+    expect(await panel.text('.problem strong')).toBe('The page could not start computing');
+    isBroken = false;
+    await panel.press('Try a sample');
     expect(await panel.texts('.inputs strong')).toEqual(['input_ids', 'attention_mask']);
     expect(await panel.text('.results .glimpse')).toMatch(/^\[1, 16, \d+\]/);
     expect(await panel.text('.operators')).toMatch(/Softmax ×\d/);
@@ -77,5 +78,33 @@ module.exports = (visit) => {
     await set(panel, 'sizes', '__proto__[0]', '3');
     expect(await panel.text('.results strong')).toBe(MARKUP);
     expect(await panel.text('.results .glimpse')).toMatch(/^\[3\]/);
+  });
+
+  test('checks the values that are typed, and cancels a run that would take hours', async () => {
+    const panel = await visit('onnx');
+    const go = declare('go', 'bool');
+    const inputs = [declare('turn', 'int64'), go, declare('state')];
+    const body = {
+      graph: graph({ nodes: [node('Neg', ['state'], ['next'])], inputs, outputs: [go, declare('next')] }),
+    };
+    const loop = model({
+      nodes: [node('Loop', ['turns', '', 'x'], ['y'], { body })],
+      inputs: [declare('turns', 'int64'), declare('x', 'float32', [2])],
+      outputs: [declare('y')],
+    });
+    await panel.drop('loop.onnx', loop);
+    await panel.find('summary').click();
+    await set(panel, 'fills', 'x', '1, 2, 3');
+    expect(await panel.text('.problem p')).toBe('3 are given for an input that holds 2 values.');
+    await panel.find('[data-name="x"]').fill('1, 2');
+    for (const turns of ['1.5', '9007199254740993', ',']) {
+      await set(panel, 'fills', 'turns', turns);
+      expect(await panel.text('.problem p')).toMatch(/^It takes whole numbers from/);
+    }
+    await panel.find('[data-kind="fills"][data-name="turns"]').fill('1e10');
+    await panel.click('Run');
+    await panel.press('Cancel');
+    await set(panel, 'fills', 'turns', '3');
+    expect(await panel.text('.results .glimpse')).toBe('[2]: -1, -2');
   });
 };

@@ -22,7 +22,7 @@ module.exports = (visit) => {
     expect(await panel.texts('.cells tr:first-child td')).toEqual(['≈0.09003', '≈0.2447', '≈0.6652']);
     expect(await panel.find('canvas').count()).toBe(1);
     expect(await panel.text('.alive')).toBe('0 live tensors');
-    expect(asked.filter((url) => !url.startsWith('/site/') || /\/(fft|linalg|ort)-/.test(url))).toEqual([]);
+    expect(asked.filter((url) => !url.startsWith('/site/') || /\/(fft|linalg|onnx|ort)-/.test(url))).toEqual([]);
     expect(new Set(asked.filter((url) => url.endsWith('.wasm'))).size).toBe(1);
     // WebKit would run the worker's first file again for a chunk that imports it.
     const script = await panel.page.request.get(panel.page.workers()[0].url());
@@ -59,7 +59,7 @@ module.exports = (visit) => {
         const cycle = {};
         cycle.self = cycle;
         console.log('${MARKUP}', NaN, [-Infinity, -0, 1n], new Map([[1, new Set('a')]]));
-        console.log(Int8Array.of(1), [new RangeError('far')], cycle);
+        self.console.log(Int8Array.of(1), [new RangeError('far')], cycle);
       });`,
     );
     const floats = ['1234', '1234.5', '1236.7', '≈1.000', '123456792', '1e+30', '-0', 'NaN', '≈1234.0'];
@@ -69,6 +69,9 @@ module.exports = (visit) => {
       'Int8Array(1) [ 1 ] [ RangeError: far ] <ref *1> { self: [Circular *1] }',
     ]);
     expect(await panel.find('.outputs :is(img, b)').count()).toBe(0);
+
+    await run(panel, 'const quiet = 1;');
+    expect(await panel.text('.activity [role="status"]')).toMatch(/^It ran\./);
 
     await run(panel, 'Tensor.eye(300).flip(0)');
     expect(await panel.text('.tensor .note')).toMatch(/^From 0 to 1\./);
@@ -89,6 +92,7 @@ module.exports = (visit) => {
       ["\nthrow 'plain'", 'Uncaughtline 2plain'],
       ['\n\nawait load(new Blob([]))', 'FormatErrorline 3'],
       ["\nimport { Nope } from 'fourlane/nn'", "SyntaxErrorline 2'fourlane/nn' has no export named Nope"],
+      ['\nclose()', 'TypeErrorline 2'],
       ["import 'lodash'", "TypeErrorline 1'lodash' cannot be imported here"],
     ]) {
       await run(panel, code);
