@@ -91,7 +91,7 @@ function runProblem({ name, message }: Error): Error {
     const room = asCount(Number(wanted), 'value');
     return problem('Check the inputs’ values', `${given} are given for an input that holds ${room}.`);
   }
-  const isTooLarge = name === 'OutOfMemoryError' || /^\w+: shape .* has more than \d+ elements/.test(message);
+  const isTooLarge = name === 'OutOfMemoryError' || /^\w+: shape.* (more than \d+ elements|below 2\^31)/.test(message);
   const cause = isTooLarge ? 'They need more memory than there is.' : message.replace(/^run: /, '');
   return problem('It does not run on these inputs', `They are made up, so try other sizes or values.\n\n${cause}`);
 }

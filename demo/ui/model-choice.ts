@@ -87,9 +87,12 @@ export class ModelChoice {
     try {
       const result = await work(address);
       this.#loaded = source;
-      return result;
-    } finally {
       await this.#describe();
+      return result;
+    } catch (error) {
+      // The cache may be busy with the download for seconds yet, and Cancel must not wait for it.
+      void this.#describe();
+      throw error;
     }
   }
 
@@ -114,11 +117,10 @@ export class ModelChoice {
 
   async #describe(): Promise<void> {
     const { source } = this;
+    const name = `Model: ${nameOf(addressOf(source)?.source ?? source)}`;
+    // Until the cache answers, the last model's cost must not stand for this one's.
+    if (!this.#summary.textContent.startsWith(`${name},`)) this.#summary.textContent = name;
     const cost = await this.costOf(source);
-    if (source === this.source)
-      this.#summary.replaceChildren(
-        `Model: ${nameOf(addressOf(source)?.source ?? source)}, `,
-        element('strong', {}, cost),
-      );
+    if (source === this.source) this.#summary.replaceChildren(`${name}, `, element('strong', {}, cost));
   }
 }

@@ -83,5 +83,15 @@ module.exports = (visit) => {
     await send(panel, 'Hello');
     expect(await panel.text('.problem strong')).toBe('This model does not chat');
     expect(await panel.isInView('.problem')).toBe(true);
+
+    // A message whose model is cancelled comes back at once, however busy the cache is.
+    await panel.page.evaluate(() => void (caches.open = () => new Promise(() => {})));
+    await panel.useModel('tiny/llama');
+    expect(await panel.text('summary')).toBe('Model: llama');
+    await panel.page.evaluate(() => {
+      document.querySelector('#chat form').requestSubmit();
+      document.querySelector('#chat .activity > button').click();
+    });
+    expect(await panel.find('[name="prompt"]').inputValue()).toBe('Hello');
   });
 };

@@ -28,6 +28,8 @@ module.exports = (visit) => {
     expect(await panel.text('.results .glimpse')).toMatch(/^\[1, 5, \d+\]/);
     await set(panel, 'sizes', 'batch_size', '-1');
     expect(await panel.text('.problem')).toContain('It takes a whole number');
+    await set(panel, 'sizes', 'batch_size', '99999999999');
+    expect(await panel.text('.problem')).toContain('They need more memory than there is.');
 
     await panel.find('[type="file"]').setInputFiles(join(FIXTURES, 'ort/decoder/onnx/model.onnx'));
     await panel.idle();
