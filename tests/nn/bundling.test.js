@@ -5,11 +5,15 @@ const root = join(__dirname, '../..');
 
 /** What a bundler keeps of the entry for an application that uses `name`. */
 const bundleOf = (name) =>
-  execFileSync(join(root, 'node_modules/.bin/esbuild'), ['--bundle', '--format=esm', '--external:./index.js'], {
-    cwd: root,
-    input: `export { ${name} } from './dist/web/nn.js';`,
-    encoding: 'utf8',
-  });
+  execFileSync(
+    join(root, 'node_modules/.bin/esbuild'),
+    ['--bundle', '--minify-whitespace', '--format=esm', '--external:./index.js'],
+    {
+      cwd: root,
+      input: `export { ${name} } from './dist/web/nn.js';`,
+      encoding: 'utf8',
+    },
+  );
 
 // Each with a string that only its own code has.
 const MARKS = { optim: 'exp_avg', init: 'xavierUniform', LSTM: 'weight_hh', lora: 'lora_A', Conv2d: 'kernel_size' };
