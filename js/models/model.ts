@@ -1,4 +1,4 @@
-import { ArgumentError, DeletedError, noGrad, Owner, scope, type Tensor } from '../index.js';
+import { ArgumentError, DeletedError, noGrad, Owner, scope } from '../index.js';
 import type { LoraAdapter, Module } from '../nn/index.js';
 import { refuseSurplus } from '../support/kinds.js';
 import { type EncodedFiles, encodedFiles, type Files } from './tuning/files.js';
@@ -77,17 +77,4 @@ export abstract class Model extends Owner {
   protected override release(): void {
     this.#weights.delete();
   }
-}
-
-/** Takes over `input` and passes it through each layer. Only one layer's tensors are alive at a time. */
-export function throughLayers<Layer>(
-  input: Tensor,
-  layers: readonly Layer[],
-  apply: (x: Tensor, layer: Layer, index: number) => Tensor,
-): Tensor {
-  return layers.reduce((x, layer, index) => {
-    const next = scope(() => apply(x, layer, index));
-    x.delete();
-    return next;
-  }, input);
 }

@@ -1,6 +1,5 @@
 // The blocks of a transformer, between its embeddings and its head. Every family's are a case of these.
 import { scope, type Tensor } from '../../index.js';
-import { throughLayers } from '../model.js';
 import type { Weights } from '../weights/weights.js';
 import {
   type AttentionNames,
@@ -11,6 +10,7 @@ import {
 } from './attention.js';
 import { buildFeedForward, type FeedForwardNames, type FeedForwardSpec } from './feed-forward.js';
 import type { KeyValueCache } from './key-value-cache.js';
+import { throughLayers } from './layers.js';
 import { buildNorm } from './norm.js';
 import { buildRotation, type RotarySpec, type Rotation } from './rotary.js';
 

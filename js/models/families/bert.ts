@@ -1,6 +1,6 @@
 // BERT: learned positions, and a layer norm after each part of a block.
 import type { Config } from '../config.js';
-import type { EncoderSpec } from '../text/encoder.js';
+import type { EncoderSpec } from '../networks/encoder.js';
 import { headSizeOf } from './common.js';
 import type { EncoderFamily } from './family.js';
 

@@ -2,7 +2,7 @@
 import type { AttentionNames } from '../blocks/attention.js';
 import type { BranchNames } from '../blocks/branch.js';
 import { Config } from '../config.js';
-import type { DecoderNames, DecoderSpec } from '../text/decoder.js';
+import type { DecoderNames, DecoderSpec } from '../networks/decoder.js';
 import type { WeightLayout } from '../weights/layout.js';
 import type { GgufHeader } from './family.js';
 

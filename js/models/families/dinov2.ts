@@ -1,7 +1,7 @@
 // DINOv2: a ViT for pictures of any size, with a learned gain on each part of a block.
 import type { Config } from '../config.js';
-import type { PatchSpec } from '../vision/patches.js';
-import { sizeOf } from '../vision/processors.js';
+import { sizeOf } from '../images/processors.js';
+import type { PatchSpec } from '../networks/patches.js';
 import type { VisionFamily } from './family.js';
 import { vit } from './vit.js';
 

@@ -1,6 +1,6 @@
 // DistilBERT: BERT's blocks under other names, with no segments and no pooler.
 import type { Config } from '../config.js';
-import type { EncoderSpec } from '../text/encoder.js';
+import type { EncoderSpec } from '../networks/encoder.js';
 import { headSizeOf } from './common.js';
 import type { EncoderFamily } from './family.js';
 

@@ -1,9 +1,9 @@
 // What a family's file provides: it maps a model's settings and names onto the blocks that all families share.
 import type { Config } from '../config.js';
-import type { DecoderSpec } from '../text/decoder.js';
-import type { EncoderSpec } from '../text/encoder.js';
-import type { PatchSpec } from '../vision/patches.js';
-import type { ProcessorName } from '../vision/processors.js';
+import type { ProcessorName } from '../images/processors.js';
+import type { DecoderSpec } from '../networks/decoder.js';
+import type { EncoderSpec } from '../networks/encoder.js';
+import type { PatchSpec } from '../networks/patches.js';
 
 /** The header of a GGUF file. */
 export interface GgufHeader {

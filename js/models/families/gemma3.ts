@@ -3,7 +3,7 @@
 import { count, guarded } from '../../support/kinds.js';
 import { isCount } from '../../support/values.js';
 import { Config } from '../config.js';
-import type { DecoderSpec } from '../text/decoder.js';
+import type { DecoderSpec } from '../networks/decoder.js';
 import { GGUF_HEAD_NORMS, HEAD_NORMS, withDefaults, withNames } from './common.js';
 import type { DecoderFamily, GgufHeader } from './family.js';
 import { llamaGgufSpec, llamaSpec } from './llama.js';

@@ -1,6 +1,6 @@
 // GPT-2: learned positions, layer norms, and one projection for queries, keys and values.
 import type { Config } from '../config.js';
-import type { DecoderSpec } from '../text/decoder.js';
+import type { DecoderSpec } from '../networks/decoder.js';
 import { GGUF_LAYOUT, GGUF_NAMES, ggufSizes, headSizeOf, renamer } from './common.js';
 import type { DecoderFamily, GgufHeader } from './family.js';
 

@@ -1,6 +1,6 @@
 // Llama: rotary positions, RMS norms, grouped keys and a gated feed-forward layer. Other families start from it.
 import type { Config } from '../config.js';
-import type { DecoderNames, DecoderSpec } from '../text/decoder.js';
+import type { DecoderNames, DecoderSpec } from '../networks/decoder.js';
 import { GGUF_LAYOUT, GGUF_NAMES, ggufSizes, headSizeOf, renamer } from './common.js';
 import type { DecoderFamily, GgufHeader } from './family.js';
 import { configRotary, ggufRotary } from './rotary-settings.js';

@@ -1,6 +1,6 @@
 // MPNet: RoBERTa's positions and heads, no segments, and a bias by distance that all layers share.
 import type { Config } from '../config.js';
-import type { EncoderSpec } from '../text/encoder.js';
+import type { EncoderSpec } from '../networks/encoder.js';
 import { bert } from './bert.js';
 import type { EncoderFamily } from './family.js';
 import { robertaHeads } from './roberta.js';

@@ -1,7 +1,7 @@
 // Qwen2 and Qwen2.5: Llama with biases on queries, keys and values, whose last layers may attend within a window.
 import { count } from '../../support/kinds.js';
 import type { Config } from '../config.js';
-import type { DecoderSpec } from '../text/decoder.js';
+import type { DecoderSpec } from '../networks/decoder.js';
 import { withDefaults } from './common.js';
 import type { DecoderFamily } from './family.js';
 import { llamaGgufSpec, llamaSpec } from './llama.js';

@@ -1,31 +1,11 @@
 // Reads the description of a ResNet from timm's files or from transformers'.
 import { choice } from '../../support/kinds.js';
 import { isArrayOf, isString } from '../../support/values.js';
-import { storedProblem } from '../blocks/classifier.js';
 import type { Config } from '../config.js';
 import type { Repository } from '../hub/repository.js';
-import type { Preprocessing } from '../vision/preprocess.js';
-import { COUNTS, timmPreprocessing, transformersPreprocessing } from '../vision/processors.js';
-
-/** The names of a convolution and of the batch norm after it. */
-export type UnitNames = [convolution: string, norm: string];
-
-export interface ResNetSpec {
-  stem: UnitNames;
-  /** Stages, blocks and a block's units count from 0. */
-  unit(stage: number, block: number, unit: number): UnitNames;
-  shortcut(stage: number, block: number): UnitNames;
-  classifier: string;
-  /** The blocks in each stage. */
-  depths: number[];
-  unitsPerBlock: number;
-  /** The unit of a stage's first block that halves the image. */
-  stridedUnit: number;
-  firstStageStride: number;
-  preprocessing: Preprocessing;
-  labels?: string[];
-  problemType?: string;
-}
+import { COUNTS, timmPreprocessing, transformersPreprocessing } from '../images/processors.js';
+import { storedProblem } from '../labels.js';
+import type { ResNetSpec, UnitNames } from '../networks/resnet.js';
 
 /** timm's config names only the architecture, and the number in that name fixes the blocks. */
 const TIMM_DEPTHS: Record<string, [unitsPerBlock: number, depths: number[]]> = {

@@ -1,8 +1,7 @@
 // RoBERTa: BERT's blocks, with positions that pass over padding, and heads of its own.
 import { count } from '../../support/kinds.js';
 import type { Config } from '../config.js';
-import type { EncoderSpec } from '../text/encoder.js';
-import type { HeadSpecs } from '../text/heads.js';
+import type { EncoderSpec, HeadSpecs } from '../networks/encoder.js';
 import { bert } from './bert.js';
 import type { EncoderFamily } from './family.js';
 

@@ -3,7 +3,7 @@ import { guarded } from '../../support/kinds.js';
 import { isString } from '../../support/values.js';
 import type { AttentionNames } from '../blocks/attention.js';
 import { Config } from '../config.js';
-import type { Seq2SeqSide, Seq2SeqSpec } from '../text/seq2seq.js';
+import type { Seq2SeqSide, Seq2SeqSpec } from '../networks/seq2seq.js';
 import type { Family } from './family.js';
 
 const PROJECTION = guarded<string>(

@@ -1,13 +1,13 @@
 // Every family, by its `model_type`. Each kind has a table to itself, so that a page downloads only those it can load.
 import { choice, count } from '../../support/kinds.js';
 import type { Config } from '../config.js';
-import type { DecoderSpec } from '../text/decoder.js';
-import type { Seq2SeqSpec } from '../text/seq2seq.js';
+import type { DecoderSpec } from '../networks/decoder.js';
+import type { Seq2SeqSpec } from '../networks/seq2seq.js';
 import { bert } from './bert.js';
 import { dinov2 } from './dinov2.js';
 import { distilbert } from './distilbert.js';
-import { gemma3 } from './gemma3.js';
 import type { DecoderFamily, EncoderFamily, Family, GgufHeader, VisionFamily } from './family.js';
+import { gemma3 } from './gemma3.js';
 import { gpt2 } from './gpt2.js';
 import { llama } from './llama.js';
 import { mpnet } from './mpnet.js';

@@ -1,7 +1,7 @@
 // ViT: patches of a picture as tokens, behind a class token, and a layer norm before each part of a block.
 import type { Config } from '../config.js';
-import type { PatchSpec } from '../vision/patches.js';
-import { sizeOf } from '../vision/processors.js';
+import { sizeOf } from '../images/processors.js';
+import type { PatchSpec } from '../networks/patches.js';
 import { headSizeOf } from './common.js';
 import type { VisionFamily } from './family.js';
 

@@ -1,7 +1,7 @@
 // Whisper: two convolutions and an encoder over log-mel features, and a decoder that attends to its output.
 import type { StackNames, StackSpec } from '../blocks/stack.js';
 import type { Config } from '../config.js';
-import type { WhisperSpec } from '../speech/network.js';
+import type { WhisperSpec } from '../networks/whisper.js';
 import { headSizeOf } from './common.js';
 import type { Family } from './family.js';
 

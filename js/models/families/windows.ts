@@ -3,7 +3,7 @@ import { guarded } from '../../support/kinds.js';
 import { isArrayOf } from '../../support/values.js';
 import type { RotarySpec } from '../blocks/rotary.js';
 import type { Config } from '../config.js';
-import type { DecoderSpec } from '../text/decoder.js';
+import type { DecoderSpec } from '../networks/decoder.js';
 
 const isLayerType = (value: unknown): value is string => value === 'full_attention' || value === 'sliding_attention';
 

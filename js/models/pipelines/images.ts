@@ -2,9 +2,9 @@
 import { FormatError, scope, Tensor } from '../../index.js';
 import { optionsOf, parseOptions } from '../../support/kinds.js';
 import { Repository } from '../hub/repository.js';
+import { holdImage, type ImageInput } from '../images/input.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { pause } from '../turns.js';
-import { holdImage, type ImageInput } from '../vision/images.js';
 import { ResNet } from '../vision/resnet.js';
 import { ViT } from '../vision/vit.js';
 import { bestLabels, type LabelScore, TOP_OPTIONS, type TopOptions } from './scores.js';

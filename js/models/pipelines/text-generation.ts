@@ -5,7 +5,7 @@ import { GENERATE_OPTIONS, type GenerateOptions } from '../generation/options.js
 import type { FinishReason } from '../generation/tokens.js';
 import { CausalLM } from '../text/causal-lm.js';
 import { isMessage } from '../text/chat.js';
-import type { ChatMessage } from '../text/types.js';
+import type { ChatMessage } from '../tokenizer/types.js';
 import { requireModel, type Task } from './task.js';
 
 /** A text that a model has made. */

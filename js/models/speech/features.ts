@@ -2,8 +2,8 @@
 import type * as Fft from '../../fft/index.js';
 import { FormatError, ready, Tensor } from '../../index.js';
 import type { Config } from '../config.js';
+import { STRIDE, type WhisperSpec } from '../networks/whisper.js';
 import type { Recording } from './audio.js';
-import { STRIDE, type WhisperSpec } from './network.js';
 
 export interface FeatureSettings {
   fft: typeof Fft;

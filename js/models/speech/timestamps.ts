@@ -1,6 +1,6 @@
 // Timestamps are tokens, which stand in pairs around each phrase.
 import type { LogitProcessor } from '../generation/logit-processors.js';
-import { STRIDE } from './network.js';
+import { STRIDE } from '../networks/whisper.js';
 import type { SpecialTokens } from './prompt.js';
 
 /** Its times are frames. */

@@ -15,6 +15,7 @@ import { whisper } from '../families/whisper.js';
 import { loadGenerationSettings } from '../generation/defaults.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
+import { buildWhisper, type WhisperNetwork } from '../networks/whisper.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { type TokenIds, tokenTensor } from '../text/token-ids.js';
 import { loadTokenizer } from '../tokenizer/files.js';
@@ -22,7 +23,6 @@ import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import { Weights } from '../weights/weights.js';
 import { isBlob, recordingOf } from './audio.js';
 import { loadFeatureSettings, Spectrogram } from './features.js';
-import { buildNetwork, type Network } from './network.js';
 import { instructions, plainInstructions, specialTokens, TASK } from './prompt.js';
 import { transcribe } from './transcription.js';
 import type { AudioInput, TranscribeOptions, WhisperTranscript } from './types.js';
@@ -64,7 +64,7 @@ export class Whisper extends Model {
   /** The codes of the languages that it knows. */
   readonly languages: readonly string[];
   readonly #description: SpeechDescription;
-  readonly #network: Network;
+  readonly #network: WhisperNetwork;
 
   private constructor(weights: Weights, description: SpeechDescription) {
     super(weights);
@@ -73,7 +73,7 @@ export class Whisper extends Model {
     this.languages = languages.size > 0 ? [...languages.keys()].sort() : ['en'];
     this.#description = description;
     weights.checkpoint.head = { kind: 'ConditionalGeneration' };
-    this.#network = buildNetwork(description.spec, weights);
+    this.#network = buildWhisper(description.spec, weights);
   }
 
   /** Loads a model's folder, by path, URL or Hugging Face id, and `fourlane/fft` with it. The caller deletes it. */

@@ -6,10 +6,10 @@ import type { GenerationSettings } from '../generation/defaults.js';
 import type { LogitProcessor } from '../generation/logit-processors.js';
 import { Reader } from '../generation/reader.js';
 import { nextTokens } from '../generation/tokens.js';
+import type { WhisperNetwork, WhisperSpec } from '../networks/whisper.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import { pause } from '../turns.js';
 import type { FeatureSettings } from './features.js';
-import type { Network, WhisperSpec } from './network.js';
 import type { SpecialTokens } from './prompt.js';
 import { sum } from './silence.js';
 import { timestampRules } from './timestamps.js';
@@ -25,7 +25,7 @@ export interface SpeechDescription extends GenerationSettings {
 /** One transcription. */
 export interface Job extends SpeechDescription {
   op: string;
-  network: Network;
+  network: WhisperNetwork;
   /** Runs a step in a scope, if the model is still alive. */
   run<T>(step: () => T): T;
   /** The tokens after `start`. The first speech fills in a language that is null. */

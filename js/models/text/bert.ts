@@ -5,14 +5,22 @@ import type { Config } from '../config.js';
 import { ENCODERS, familyOf } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
+import { buildEncoder, type Encoder, type EncoderSpec, roomOf, WORDS } from '../networks/encoder.js';
+import {
+  buildHead,
+  encoderLayout,
+  type Head,
+  type HeadPlan,
+  planHead,
+  provideHead,
+  wordsBiasName,
+} from '../networks/heads.js';
 import { checkModelOptions, type HeadKind, type ModelOptions, type ModelSource } from '../options.js';
 import { loadTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import { withAdapterHead } from '../tuning/adapter-head.js';
 import { Weights } from '../weights/weights.js';
 import { batchesOf, padded, type Row } from './batches.js';
-import { buildEncoder, type Encoder, type EncoderSpec, roomOf, WORDS } from './encoder.js';
-import { buildHead, encoderLayout, type Head, type HeadPlan, planHead, provideHead, wordsBiasName } from './heads.js';
 import { buildPooling, loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
 import { PER_TOKEN, perToken, type TokenIds, tokenTensor } from './token-ids.js';
 

@@ -7,14 +7,14 @@ import { type GenerateOptions, readGenerateOptions } from '../generation/options
 import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
+import { buildDecoder, type Decoder, decoderLayout } from '../networks/decoder.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
+import type { ChatMessage } from '../tokenizer/types.js';
 import { Weights } from '../weights/weights.js';
 import { Chat, CHAT_OPTIONS, type ChatOptions, isMessage } from './chat.js';
-import { buildDecoder, type Decoder, decoderLayout } from './decoder.js';
 import { describe, type Description } from './description.js';
 import { type TokenIds, tokenTensor } from './token-ids.js';
-import type { ChatMessage } from './types.js';
 
 /** Options of `CausalLM.forward`. */
 export interface CausalForwardOptions {

@@ -4,7 +4,7 @@ import { isArrayOf, isRecord, isString } from '../../support/values.js';
 import { type Generation, generation, type Pieces } from '../generation/generation.js';
 import { type GenerateOptions, readGenerateOptions } from '../generation/options.js';
 import type { Reader } from '../generation/reader.js';
-import type { ChatMessage } from './types.js';
+import type { ChatMessage } from '../tokenizer/types.js';
 
 /** Options of `CausalLM.chat`. */
 export interface ChatOptions {

@@ -4,9 +4,9 @@ import { Config } from '../config.js';
 import { decoderFromGguf, DECODERS, familyOf } from '../families/table.js';
 import { type GenerationSettings, loadGenerationSettings } from '../generation/defaults.js';
 import type { Repository } from '../hub/repository.js';
+import type { DecoderSpec } from '../networks/decoder.js';
 import { ggufTokenizer, loadChatTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
-import type { DecoderSpec } from './decoder.js';
 
 export interface Description extends GenerationSettings {
   spec: DecoderSpec;

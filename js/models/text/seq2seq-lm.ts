@@ -10,11 +10,11 @@ import { type GenerateOptions, readGenerateOptions } from '../generation/options
 import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
 import { Model } from '../model.js';
+import { buildSeq2Seq, type Seq2Seq, type Seq2SeqSpec } from '../networks/seq2seq.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { loadTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import { Weights } from '../weights/weights.js';
-import { buildSeq2Seq, type Seq2Seq, type Seq2SeqSpec } from './seq2seq.js';
 import { PER_TOKEN, perToken, type TokenIds, tokenTensor } from './token-ids.js';
 
 /** Options of `Seq2SeqLM.forward`. */

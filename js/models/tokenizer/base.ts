@@ -2,12 +2,11 @@ import { ArgumentError, FormatError } from '../../index.js';
 import { choice, count, flag, guarded, optionsOf, parseOptions, refuse } from '../../support/kinds.js';
 import { isArrayOf, isCount, isList, isRecord, isString, messageOf } from '../../support/values.js';
 import type { Config } from '../config.js';
-import type { ChatMessage, Tokenizer } from '../text/types.js';
 import { cleanUp, textDecoder } from './decoder.js';
-import { textEncoder, type TextEncoder } from './encoder.js';
+import { type TextEncoder, textEncoder } from './encoder.js';
 import { arrange, type Arranged, type Layouts, layoutsOf, type Pieces, shares, slicePieces } from './layout.js';
 import { namedTokens, type Recipe, type TokenizerFile } from './recipe.js';
-import type { BatchOptions, EncodeChatOptions, TokenBatch } from './types.js';
+import type { BatchOptions, ChatMessage, EncodeChatOptions, TokenBatch, Tokenizer } from './types.js';
 import { type LibraryModel, modelOf } from './words.js';
 
 const isMessage = (value: unknown): value is ChatMessage => isRecord(value) && isString(value.role);

@@ -1,3 +1,19 @@
+/** Turns text into a model's token ids, and back. */
+export interface Tokenizer {
+  /** The ids of `text`, with the special tokens that the model expects around it. It never truncates. */
+  encode(text: string): number[];
+  /** The text of `ids`, special tokens included. */
+  decode(ids: ArrayLike<number>): string;
+}
+
+/** One turn of a conversation. */
+export interface ChatMessage {
+  /** Usually 'system', 'user' or 'assistant'. */
+  role: string;
+  /** What was said. */
+  content: string;
+}
+
 /** Options of `AutoTokenizer.batch`. */
 export interface BatchOptions {
   /** A second text for each of the first, such as the passage that goes with a question. */

@@ -1,8 +1,8 @@
 // An adapter may bring a head that the model's own files know nothing of.
 import { isArrayOf, isString, keysOf } from '../../support/values.js';
-import { labelSettings, storedLabels } from '../blocks/classifier.js';
 import { type Config, parseJson } from '../config.js';
 import type { Repository } from '../hub/repository.js';
+import { labelSettings, storedLabels } from '../labels.js';
 import type { ModelOptions } from '../options.js';
 import { ADAPTER_CONFIG, ADAPTER_WEIGHTS, PICKLE_ADVICE } from './adapter.js';
 

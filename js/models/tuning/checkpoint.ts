@@ -1,9 +1,9 @@
 // A loaded model, as transformers would save it.
 import { ArgumentError, Tensor } from '../../index.js';
 import { textOf } from '../../support/bytes.js';
-import { labelSettings } from '../blocks/classifier.js';
 import { parseJson } from '../config.js';
 import type { Repository } from '../hub/repository.js';
+import { labelSettings } from '../labels.js';
 import type { WeightLayout } from '../weights/layout.js';
 import { Ledger, parentOf, partsOf } from '../weights/ledger.js';
 import { type Files, jsonFile, markFloats, safetensorsFile } from './files.js';

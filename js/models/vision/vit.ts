@@ -1,19 +1,19 @@
 import { ArgumentError, F, type ImageLike, IOError, Tensor } from '../../index.js';
 import { refuse, refuseSurplus } from '../../support/kinds.js';
-import { addFreshLinear, storedLabels, storedProblem } from '../blocks/classifier.js';
 import type { Config } from '../config.js';
 import type { VisionFamily } from '../families/family.js';
 import { familyOf, VISION_TRANSFORMERS } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
+import { checkImage, preprocess, type Preprocessing } from '../images/preprocess.js';
+import { transformersPreprocessing } from '../images/processors.js';
+import { storedLabels, storedProblem } from '../labels.js';
 import { Model } from '../model.js';
+import { buildPatchEncoder, type PatchEncoder, type PatchSpec } from '../networks/patches.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { withAdapterHead } from '../tuning/adapter-head.js';
 import { namesOf, NAMINGS } from '../tuning/names.js';
 import type { WeightLayout } from '../weights/layout.js';
 import { type Linear, Weights } from '../weights/weights.js';
-import { buildPatchEncoder, type PatchEncoder, type PatchSpec } from './patches.js';
-import { checkImage, preprocess, type Preprocessing } from './preprocess.js';
-import { transformersPreprocessing } from './processors.js';
 
 const PROCESSOR_FILE = 'preprocessor_config.json';
 
@@ -74,7 +74,7 @@ export class ViT extends Model {
     const { config, spec, freshLabels } = description;
     const inputs = spec.classifiesMean ? 2 * spec.width : spec.width;
     if (freshLabels)
-      addFreshLinear(weights, 'classifier', freshLabels.length, inputs, config.number('initializer_range', 0.02));
+      weights.addFreshLinear('classifier', freshLabels.length, inputs, config.number('initializer_range', 0.02));
     this.labels = weights.has('classifier.weight') ? Object.freeze(freshLabels ?? storedLabels(config)) : undefined;
     this.problemType = freshLabels ? undefined : storedProblem(config);
     if (this.labels)

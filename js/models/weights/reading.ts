@@ -3,8 +3,8 @@ import { FormatError, QuantizedTensor } from '../../index.js';
 import type { LoadOptions } from '../../io/index.js';
 import { isString, show } from '../../support/values.js';
 import type { Repository } from '../hub/repository.js';
-import { mixedFormats } from '../quantization/mix.js';
 import type { WeightLayout } from './layout.js';
+import { mixedFormats } from './mix.js';
 
 /** The shards that a model's index lists, and the names of all their tensors. */
 export async function shardsOf(repository: Repository): Promise<{ files: string[]; names: string[] }> {

@@ -92,6 +92,12 @@ export class Weights {
     this.newNames.add(name);
   }
 
+  /** Adds a linear layer's parameters as transformers starts them, with `std` from the config's initializer_range. */
+  addFreshLinear(name: string, outputs: number, inputs: number, std: number): void {
+    this.addFresh(`${name}.weight`, () => Tensor.randn([outputs, inputs], { std }));
+    this.addFresh(`${name}.bias`, () => Tensor.zeros([outputs]));
+  }
+
   /** In `shape`, -1 stands for any length. */
   matrix(name: string, shape: readonly number[]): Matrix {
     const tensor = this.unclaimed.get(name);

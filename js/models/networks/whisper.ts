@@ -20,7 +20,7 @@ export interface WhisperSpec {
 /** The frames in one position of the encoder, and in one step of the timestamps. */
 export const STRIDE = 2;
 
-export interface Network {
+export interface WhisperNetwork {
   /** The encoder, in steps between which a caller may pause. The first takes features of [batch, mels, frames]. */
   encoderSteps: ((x: Tensor) => Tensor)[];
   remember(encoded: Tensor): Memory[];
@@ -28,7 +28,7 @@ export interface Network {
   decode(ids: Tensor, pass: Pass): Tensor;
 }
 
-export function buildNetwork(spec: WhisperSpec, weights: Weights): Network {
+export function buildWhisper(spec: WhisperSpec, weights: Weights): WhisperNetwork {
   const { width, dropouts } = spec.encoder;
   const [first, second] = [spec.mels, width].map((inputs, at) => {
     const weight = weights.tensor(`encoder.conv${at + 1}.weight`, [width, inputs, 3]);

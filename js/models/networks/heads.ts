@@ -1,24 +1,14 @@
 // What turns an encoder's hidden states into a task's logits.
-import { type Activation, ArgumentError, FormatError, type Tensor } from '../../index.js';
+import { ArgumentError, FormatError, type Tensor } from '../../index.js';
 import { guarded } from '../../support/kinds.js';
 import { isArrayOf, isString, show } from '../../support/values.js';
-import { addFreshLinear, storedLabels, storedProblem } from '../blocks/classifier.js';
 import { buildNorm } from '../blocks/norm.js';
 import type { Config } from '../config.js';
+import { storedLabels, storedProblem } from '../labels.js';
 import type { HeadKind, ModelOptions } from '../options.js';
 import type { WeightLayout } from '../weights/layout.js';
 import type { Linear, Weights } from '../weights/weights.js';
-import { type EncoderSpec, isOfEncoder } from './encoder.js';
-
-/** A family's heads, by their layers' names and their chances of dropout. */
-export interface HeadSpecs {
-  /** The first token goes through `dense` and `output`. There is dropout before each. */
-  sequence: { dense: string; activation: Activation; output: string; dropouts: [number, number] };
-  tokenDropout: number;
-  answerDropout?: number;
-  /** `bias` is a second name for the bias of `decoder`. */
-  words: { dense: string; activation: Activation; norm: string; decoder: string; bias?: string };
-}
+import { type EncoderSpec, type HeadSpecs, isOfEncoder } from './encoder.js';
 
 /** The head that a model is loaded with. */
 export interface HeadPlan {
@@ -110,7 +100,7 @@ export function provideHead(op: string, weights: Weights, spec: EncoderSpec, pla
   if (plan.isFresh) {
     const std = config.number('initializer_range', 0.02);
     for (const name of missing)
-      addFreshLinear(weights, name, name === layers.at(-1) ? plan.labels!.length : spec.width, spec.width, std);
+      weights.addFreshLinear(name, name === layers.at(-1) ? plan.labels!.length : spec.width, spec.width, std);
   } else if (missing.length > 0) {
     const names = missing.map((name) => show(`${name}.weight`)).join(' and ');
     throw new FormatError(`${op}: the model has no head for '${plan.kind}'; the weights lack ${names}`);

@@ -1,10 +1,10 @@
 // `weights: 'q4'`: plans a format for each matrix, and encodes its rows as they arrive.
 import { ENCODER_OF, type EncoderOptions, type Listed } from '../../support/row-encoder.js';
+import { encodeBlocks } from '../quantization/blocks.js';
+import { ColumnImportance } from '../quantization/importance.js';
+import { FormatPlan, type PlannedMatrix } from '../quantization/plan.js';
 import { pause } from '../turns.js';
-import type { WeightLayout } from '../weights/layout.js';
-import { encodeBlocks } from './blocks.js';
-import { ColumnImportance } from './importance.js';
-import { FormatPlan, type PlannedMatrix } from './plan.js';
+import type { WeightLayout } from './layout.js';
 
 /** Options for loading all of a model's files. A model in shards gives `storedNames`, those of its index. */
 export function mixedFormats(layout: WeightLayout, signal?: AbortSignal, storedNames?: string[]): EncoderOptions {

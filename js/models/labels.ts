@@ -1,9 +1,7 @@
-// A model's classes, and the fresh layers that learn to tell them apart.
-import { Tensor } from '../../index.js';
-import { choice } from '../../support/kinds.js';
-import { isString } from '../../support/values.js';
-import type { Config } from '../config.js';
-import type { Weights } from '../weights/weights.js';
+// What a config.json says of a classifier's classes.
+import { choice } from '../support/kinds.js';
+import { isString } from '../support/values.js';
+import type { Config } from './config.js';
 
 /** The names of a stored head's classes. Where the config has none, they are made up as in transformers. */
 export function storedLabels(config: Config): string[] {
@@ -34,9 +32,3 @@ export const labelSettings = (labels: readonly string[]): Record<string, unknown
   _num_labels: undefined,
   problem_type: undefined,
 });
-
-/** Adds a linear layer's parameters as transformers starts them, with `std` from the config's initializer_range. */
-export function addFreshLinear(weights: Weights, name: string, outputs: number, inputs: number, std: number): void {
-  weights.addFresh(`${name}.weight`, () => Tensor.randn([outputs, inputs], { std }));
-  weights.addFresh(`${name}.bias`, () => Tensor.zeros([outputs]));
-}

@@ -2,8 +2,8 @@
 import { type Activation, F, scope, ShapeError, type Tensor } from '../../index.js';
 import { show } from '../../support/values.js';
 import { buildStack, type StackSpec } from '../blocks/stack.js';
+import type { Size } from '../images/preprocess.js';
 import type { Weights } from '../weights/weights.js';
-import type { Size } from './preprocess.js';
 
 /** All that tells one vision transformer from another. */
 export interface PatchSpec extends StackSpec {

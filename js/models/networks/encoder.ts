@@ -1,10 +1,19 @@
-import { F, scope, Tensor } from '../../index.js';
+import { type Activation, F, scope, Tensor } from '../../index.js';
 import { buildNorm } from '../blocks/norm.js';
 import { buildRelativeBias, type RelativeSpec } from '../blocks/relative-positions.js';
 import { buildStack, type StackSpec } from '../blocks/stack.js';
 import type { Matrix } from '../weights/layout.js';
 import type { Weights } from '../weights/weights.js';
-import type { HeadSpecs } from './heads.js';
+
+/** A family's heads, by their layers' names and their chances of dropout. */
+export interface HeadSpecs {
+  /** The first token goes through `dense` and `output`. There is dropout before each. */
+  sequence: { dense: string; activation: Activation; output: string; dropouts: [number, number] };
+  tokenDropout: number;
+  answerDropout?: number;
+  /** `bias` is a second name for the bias of `decoder`. */
+  words: { dense: string; activation: Activation; norm: string; decoder: string; bias?: string };
+}
 
 /** All that tells one encoder from another. */
 export interface EncoderSpec extends StackSpec {
