@@ -1,6 +1,7 @@
 import { ArgumentError, DeletedError, noGrad, Owner, scope } from '../index.js';
 import type { LoraAdapter, Module } from '../nn/index.js';
 import { refuseSurplus } from '../support/kinds.js';
+import { checkpointFiles } from './tuning/checkpoint.js';
 import { type EncodedFiles, encodedFiles, type Files } from './tuning/files.js';
 import { writeFolder } from './tuning/folder.web.js';
 import { adapterFiles } from './tuning/save-adapter.js';
@@ -69,8 +70,8 @@ export abstract class Model extends Owner {
   #files(op: string, surplus: unknown[], adapter?: { lora?: LoraAdapter }): Files {
     refuseSurplus(op, surplus, 'it takes no options');
     this.#requireAlive(op);
-    const { checkpoint } = this.#weights;
-    return adapter ? adapterFiles(op, adapter.lora, checkpoint) : checkpoint.encode(op);
+    const { ledger } = this.#weights;
+    return adapter ? adapterFiles(op, adapter.lora, ledger) : checkpointFiles(op, ledger);
   }
 
   /** Deletes the weights. */

@@ -92,7 +92,7 @@ export function wordsBiasName(weights: Weights, { taskHeads: { words }, vocabula
 /** Adds a fresh head's parameters, or makes sure that the file has the stored one. */
 export function provideHead(op: string, weights: Weights, spec: EncoderSpec, plan: HeadPlan, config: Config): void {
   const { labels, problemType } = plan;
-  weights.checkpoint.head = { kind: CLASS_ENDINGS[plan.kind].slice('For'.length), labels, problemType };
+  weights.ledger.head = { kind: CLASS_ENDINGS[plan.kind].slice('For'.length), labels, problemType };
   const layers = layersOf(spec.taskHeads, plan.kind);
   // The words' decoder is mostly tied, and then not stored.
   const needed = plan.kind === 'fill-mask' ? layers.slice(0, -1) : layers;

@@ -14,13 +14,14 @@ import { familyOf } from '../families/table.js';
 import { whisper } from '../families/whisper.js';
 import { loadGenerationSettings } from '../generation/defaults.js';
 import { Repository } from '../hub/repository.js';
+import { loadModel } from '../loading.js';
 import { Model } from '../model.js';
 import { buildWhisper, type WhisperNetwork } from '../networks/whisper.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { type TokenIds, tokenTensor } from '../text/token-ids.js';
 import { loadTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
-import { Weights } from '../weights/weights.js';
+import type { Weights } from '../weights/weights.js';
 import { isBlob, recordingOf } from './audio.js';
 import { loadFeatureSettings, Spectrogram } from './features.js';
 import { instructions, plainInstructions, specialTokens, TASK } from './prompt.js';
@@ -72,7 +73,7 @@ export class Whisper extends Model {
     this.tokenizer = description.tokenizer;
     this.languages = languages.size > 0 ? [...languages.keys()].sort() : ['en'];
     this.#description = description;
-    weights.checkpoint.head = { kind: 'ConditionalGeneration' };
+    weights.ledger.head = { kind: 'ConditionalGeneration' };
     this.#network = buildWhisper(description.spec, weights);
   }
 
@@ -81,7 +82,7 @@ export class Whisper extends Model {
     checkModelOptions('Whisper.load', options, surplus);
     const repository = await Repository.open('Whisper.load', source, options);
     const description = await describe(repository);
-    return Weights.load(repository, description.spec.layout, (weights) => new Whisper(weights, description));
+    return loadModel(repository, description.spec.layout, (weights) => new Whisper(weights, description));
   }
 
   /** The log-mel features of the first 30 seconds, [1, mels, 3000]. Silence fills up a shorter recording. */

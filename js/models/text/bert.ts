@@ -4,6 +4,7 @@ import { isArrayOf, isString } from '../../support/values.js';
 import type { Config } from '../config.js';
 import { ENCODERS, familyOf } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
+import { loadModel } from '../loading.js';
 import { Model } from '../model.js';
 import { buildEncoder, type Encoder, type EncoderSpec, roomOf, WORDS } from '../networks/encoder.js';
 import {
@@ -19,7 +20,7 @@ import { checkModelOptions, type HeadKind, type ModelOptions, type ModelSource }
 import { loadTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import { withAdapterHead } from '../tuning/adapter-head.js';
-import { Weights } from '../weights/weights.js';
+import type { Weights } from '../weights/weights.js';
 import { batchesOf, padded, type Row } from './batches.js';
 import { buildPooling, loadSentenceSettings, type SentenceSettings } from './sentence-settings.js';
 import { PER_TOKEN, perToken, type TokenIds, tokenTensor } from './token-ids.js';
@@ -122,7 +123,7 @@ export class Bert extends Model {
     const settings = await loadSentenceSettings(repository, spec.width);
     const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
     const description = { config, spec, plan, tokenizer, settings };
-    return Weights.load(repository, encoderLayout(spec, plan), (weights) => new Bert(weights, description));
+    return loadModel(repository, encoderLayout(spec, plan), (weights) => new Bert(weights, description));
   }
 
   /** The last hidden state: [batch, tokens] to [batch, tokens, hiddenSize]. */

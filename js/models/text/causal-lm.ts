@@ -6,12 +6,13 @@ import { type Generation, generation, type Pieces, textPieces } from '../generat
 import { type GenerateOptions, readGenerateOptions } from '../generation/options.js';
 import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
+import { loadModel } from '../loading.js';
 import { Model } from '../model.js';
 import { buildDecoder, type Decoder, decoderLayout } from '../networks/decoder.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import type { ChatMessage } from '../tokenizer/types.js';
-import { Weights } from '../weights/weights.js';
+import type { Weights } from '../weights/weights.js';
 import { Chat, CHAT_OPTIONS, type ChatOptions, isMessage } from './chat.js';
 import { describe, type Description } from './description.js';
 import { type TokenIds, tokenTensor } from './token-ids.js';
@@ -53,7 +54,7 @@ export class CausalLM extends Model {
     this.tokenizer = description.tokenizer;
     this.contextLength = description.spec.context;
     this.#description = description;
-    weights.checkpoint.head = { kind: 'CausalLM' };
+    weights.ledger.head = { kind: 'CausalLM' };
     this.#decode = buildDecoder(description.spec, weights);
   }
 
@@ -62,7 +63,7 @@ export class CausalLM extends Model {
     checkModelOptions('CausalLM.load', options, surplus);
     const repository = await Repository.open('CausalLM.load', source, options);
     const description = await describe(repository);
-    return Weights.load(repository, decoderLayout(description.spec), (weights) => new CausalLM(weights, description));
+    return loadModel(repository, decoderLayout(description.spec), (weights) => new CausalLM(weights, description));
   }
 
   /** Room for the keys and values of `maxTokens` tokens, which `forward` fills in place. */

@@ -9,12 +9,13 @@ import { type Generation, generation, type Pieces, textPieces } from '../generat
 import { type GenerateOptions, readGenerateOptions } from '../generation/options.js';
 import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
+import { loadModel } from '../loading.js';
 import { Model } from '../model.js';
 import { buildSeq2Seq, type Seq2Seq, type Seq2SeqSpec } from '../networks/seq2seq.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { loadTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
-import { Weights } from '../weights/weights.js';
+import type { Weights } from '../weights/weights.js';
 import { PER_TOKEN, perToken, type TokenIds, tokenTensor } from './token-ids.js';
 
 /** Options of `Seq2SeqLM.forward`. */
@@ -56,7 +57,7 @@ export class Seq2SeqLM extends Model {
     // T5 begins with its padding token.
     this.startToken = defaults.get('decoder_start_token_id', count, defaults.get('pad_token_id', count, 0));
     this.#spec = spec;
-    weights.checkpoint.head = { kind: 'ConditionalGeneration' };
+    weights.ledger.head = { kind: 'ConditionalGeneration' };
     this.#settings = settings;
     this.#passes = buildSeq2Seq(spec, weights);
   }
@@ -70,7 +71,7 @@ export class Seq2SeqLM extends Model {
     const spec = family.fromConfig(config);
     const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
     const settings = await loadGenerationSettings(repository, config, tokenizer);
-    return Weights.load(repository, spec.layout, (weights) => new Seq2SeqLM(weights, spec, tokenizer, settings));
+    return loadModel(repository, spec.layout, (weights) => new Seq2SeqLM(weights, spec, tokenizer, settings));
   }
 
   /** The logits of the token after each of `decoderIds`, which begin with `startToken`: [batch, tokens, vocabulary]. */

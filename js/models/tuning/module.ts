@@ -1,36 +1,29 @@
 // Puts a model's tensors into an nn.Module, under transformers' names.
 import { scope, Tensor } from '../../index.js';
-import type * as Nn from '../../nn/index.js';
 import { isCount } from '../../support/values.js';
-import { parentOf } from '../weights/ledger.js';
+import { type Ledger, parentOf } from '../weights/ledger.js';
+import type { Training } from '../weights/weights.js';
 import type { Adapter } from './adapter.js';
-import type { Checkpoint } from './checkpoint.js';
-
-export interface Training {
-  module: Nn.Module;
-  /** The adapter that the model was loaded with. */
-  lora?: Nn.LoraAdapter;
-  /** A setting of the config that would apply in training mode, and is not implemented. */
-  unsupported?: string;
-}
+import { namingOf } from './checkpoint.js';
+import type * as Nn from '../../nn/index.js';
 
 /** The model and the name of each of its `Linear`s. */
-export const owners = new WeakMap<object, [checkpoint: Checkpoint, name: string]>();
+export const owners = new WeakMap<object, [ledger: Ledger, name: string]>();
 
 const REGULARIZERS = ['encoder_layerdrop', 'decoder_layerdrop', 'apply_spec_augment'];
 
-function markPadding(checkpoint: Checkpoint, tables: RegExp, fallback?: number): void {
-  const { pad_token_id: row = fallback } = checkpoint.config();
-  for (const [name, { value }] of checkpoint.tensors) {
-    if (tables.test(name) && isCount(row) && row < value.shape[0]) checkpoint.paddingRows.set(value, row);
+function markPadding(ledger: Ledger, tables: RegExp, fallback?: number): void {
+  const { pad_token_id: row = fallback } = ledger.config();
+  for (const [name, { value }] of ledger.tensors) {
+    if (tables.test(name) && isCount(row) && row < value.shape[0]) ledger.paddingRows.set(value, row);
   }
 }
 
 /** The caller owns the module, which takes over the tensors. */
-export function buildModule(op: string, nn: typeof Nn, checkpoint: Checkpoint, adapter?: Adapter): Training {
-  const { tensors, layers } = checkpoint;
-  const naming = checkpoint.naming(op);
-  if (naming.padded) markPadding(checkpoint, ...naming.padded);
+export function buildModule(op: string, nn: typeof Nn, ledger: Ledger, adapter?: Adapter): Training {
+  const { tensors, layers } = ledger;
+  const naming = namingOf(ledger, op);
+  if (naming.padded) markPadding(ledger, ...naming.padded);
   return scope(() => {
     const module = new nn.Module();
     const modules = new Map([['', module]]);
@@ -52,7 +45,7 @@ export function buildModule(op: string, nn: typeof Nn, checkpoint: Checkpoint, a
       } else if (!layer.current) {
         const linear = nn.Linear.from(layer.weight, layer.bias);
         add(parentOf(path), linear);
-        owners.set(linear, [checkpoint, parentOf(name)]);
+        owners.set(linear, [ledger, parentOf(name)]);
         nn.internals.formerNames.set(linear, parentOf(name));
         layer.current = () => ({ weight: linear.weight, bias: linear.bias, lowRank: nn.internals.lowRankOf(linear) });
         if (layer.lowRank) resumed.push({ name: parentOf(path), layer: linear, ...layer.lowRank });
@@ -61,6 +54,6 @@ export function buildModule(op: string, nn: typeof Nn, checkpoint: Checkpoint, a
     module.eval();
     const trained = [...tensors].filter(([name]) => adapter?.trains(name)).map(([, { value }]) => value);
     const lora = adapter && nn.internals.resumeLora(module, resumed, adapter.dropout, trained);
-    return { module, lora, unsupported: REGULARIZERS.find((key) => checkpoint.config()[key]) };
+    return { module, lora, unsupported: REGULARIZERS.find((key) => ledger.config()[key]) };
   });
 }

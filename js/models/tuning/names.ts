@@ -1,5 +1,5 @@
 // What transformers calls a model and its parts.
-import type { Head } from '../weights/ledger.js';
+import type { NamedHead } from '../weights/ledger.js';
 
 interface Naming {
   /** The start of the names of its classes. */
@@ -56,7 +56,7 @@ export const TASK_HEAD = /^((pre_)?classifier|qa_outputs)(?=\.|$)/;
 const WORD_HEAD = /^(lm_head|proj_out|cls|vocab_\w+)(\.|$)/;
 
 /** A model's names in transformers. Those of its tensors and layers follow from the names that it claimed them by. */
-export function namesOf({ stem, prefix, padded, respelled = [] }: Naming, head?: Head) {
+export function namesOf({ stem, prefix, padded, respelled = [] }: Naming, head?: NamedHead) {
   const inFile = (name: string) => (!head || TASK_HEAD.test(name) || WORD_HEAD.test(name) ? name : prefix + name);
   return {
     className: (stem + (head ? `For${head.kind}` : 'Model')).replace('GPT2ForCausalLM', 'GPT2LMHeadModel'),

@@ -4,11 +4,12 @@ import { show } from '../../support/values.js';
 import { loadResNetSpec } from '../families/resnet.js';
 import { Repository } from '../hub/repository.js';
 import { checkImage, preprocess, type Preprocessing } from '../images/preprocess.js';
+import { loadModel } from '../loading.js';
 import { Model } from '../model.js';
 import { buildResNet, type ResNetBody, type ResNetSpec } from '../networks/resnet.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import type { WeightLayout } from '../weights/layout.js';
-import { type Linear, Weights } from '../weights/weights.js';
+import type { Linear, Weights } from '../weights/weights.js';
 
 const LAYOUT: WeightLayout = { rename: (name) => (name.endsWith('.num_batches_tracked') ? undefined : name) };
 
@@ -53,7 +54,7 @@ export class ResNet extends Model {
       throw new ArgumentError(`${op}: weights ${show(options.weights)} is not supported; convolutions are float32`);
 
     const spec = await loadResNetSpec(repository);
-    return Weights.load(repository, LAYOUT, (weights) => new ResNet(weights, spec));
+    return loadModel(repository, LAYOUT, (weights) => new ResNet(weights, spec));
   }
 
   /** Resizes, crops and normalizes an image as the model's config says, into [1, 3, size, size]. Alpha is dropped. */

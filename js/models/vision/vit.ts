@@ -7,13 +7,14 @@ import { Repository } from '../hub/repository.js';
 import { checkImage, preprocess, type Preprocessing } from '../images/preprocess.js';
 import { transformersPreprocessing } from '../images/processors.js';
 import { storedLabels, storedProblem } from '../labels.js';
+import { loadModel } from '../loading.js';
 import { Model } from '../model.js';
 import { buildPatchEncoder, type PatchEncoder, type PatchSpec } from '../networks/patches.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { withAdapterHead } from '../tuning/adapter-head.js';
 import { namesOf, NAMINGS } from '../tuning/names.js';
 import type { WeightLayout } from '../weights/layout.js';
-import { type Linear, Weights } from '../weights/weights.js';
+import type { Linear, Weights } from '../weights/weights.js';
 
 const PROCESSOR_FILE = 'preprocessor_config.json';
 
@@ -78,7 +79,7 @@ export class ViT extends Model {
     this.labels = weights.has('classifier.weight') ? Object.freeze(freshLabels ?? storedLabels(config)) : undefined;
     this.problemType = freshLabels ? undefined : storedProblem(config);
     if (this.labels)
-      weights.checkpoint.head = { kind: 'ImageClassification', labels: this.labels, problemType: this.problemType };
+      weights.ledger.head = { kind: 'ImageClassification', labels: this.labels, problemType: this.problemType };
     this.#description = description;
     this.#encode = buildPatchEncoder(asStored(spec, weights), weights);
     this.#classifier = this.labels && weights.linear('classifier', this.labels.length, inputs);
@@ -108,7 +109,7 @@ export class ViT extends Model {
       freshLabels,
       preprocessing: hasProcessor ? transformersPreprocessing(processor, family.processor) : undefined,
     };
-    return Weights.load(repository, layoutOf(family, !!freshLabels), (weights) => new ViT(weights, description));
+    return loadModel(repository, layoutOf(family, !!freshLabels), (weights) => new ViT(weights, description));
   }
 
   /** Resizes, crops and normalizes an image as the model's config says, into [1, 3, height, width]. Alpha is dropped. */

@@ -1,6 +1,9 @@
 // What a model holds, by the names that it claimed: all that training, adapting and saving need to know of it.
 import type { Tensor } from '../../index.js';
-import type { Matrix } from './layout.js';
+import { textOf } from '../../support/bytes.js';
+import { parseJson } from '../config.js';
+import type { Repository } from '../hub/repository.js';
+import type { Matrix, WeightLayout } from './layout.js';
 
 /** A LoRA adapter's two factors. `scale` times their product is added to the layer's weight. */
 export interface LowRank {
@@ -32,7 +35,7 @@ export interface HeldTensor {
   isNew?: boolean;
 }
 
-export interface Head {
+export interface NamedHead {
   /** What follows 'For' in the name of transformers' class. */
   kind: string;
   labels?: readonly string[];
@@ -46,7 +49,26 @@ export class Ledger {
   readonly layers = new Map<string, HeldLayer>();
   /** The row of a table that gets no gradient. */
   readonly paddingRows = new Map<Matrix, number>();
-  head?: Head;
+  /** A model that has a head names it here. */
+  head?: NamedHead;
+  /** The small files that the load asked for. One that was not there has no bytes. */
+  readonly files: Repository['smallFiles'];
+  /** The hub's id or the path that it was loaded from. */
+  readonly source: string | undefined;
+
+  constructor(
+    repository: Repository,
+    readonly layout: WeightLayout,
+  ) {
+    this.files = repository.smallFiles;
+    this.source = repository.name;
+  }
+
+  /** A copy of config.json, which a model from GGUF lacks. */
+  config(prepare: (json: string) => string = String): Record<string, unknown> {
+    const bytes = this.files.get('config.json');
+    return bytes ? (parseJson('', prepare(textOf(bytes))) as Record<string, unknown>) : {};
+  }
 }
 
 export const partsOf = (layer: HeldLayer): LinearParts => layer.current?.() ?? layer;

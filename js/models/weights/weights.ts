@@ -1,14 +1,10 @@
 import { type Activation, F, FormatError, QuantizedTensor, scope, Tensor } from '../../index.js';
+import type { LoraAdapter, Module } from '../../nn/index.js';
 import { joinBytes } from '../../support/bytes.js';
 import { show } from '../../support/values.js';
-import type { Repository } from '../hub/repository.js';
-import { Adapter } from '../tuning/adapter.js';
-import { Checkpoint } from '../tuning/checkpoint.js';
-import { buildModule, type Training } from '../tuning/module.js';
 import { haveSameValues, ParkedMatrix } from './copies.js';
-import type { Matrix, WeightLayout } from './layout.js';
-import { type HeldLayer, type LinearParts, partsOf } from './ledger.js';
-import { loadOptions, shardsOf } from './reading.js';
+import type { Matrix } from './layout.js';
+import { type HeldLayer, type Ledger, type LinearParts, partsOf } from './ledger.js';
 
 /** What a linear layer does to its product: an activation, or else dropout and then a residual. */
 export interface Epilogue {
@@ -18,6 +14,15 @@ export interface Epilogue {
 }
 
 export type Linear = (x: Tensor, epilogue?: Epilogue) => Tensor;
+
+/** What a trainable model has beside its weights. */
+export interface Training {
+  module: Module;
+  /** The adapter that the model was loaded with. */
+  lora?: LoraAdapter;
+  /** A setting of the config that would apply in training mode, and is not implemented. */
+  unsupported?: string;
+}
 
 const typeOf = (matrix: Matrix) => (matrix instanceof Tensor ? matrix.dtype : matrix.format);
 
@@ -33,53 +38,41 @@ export class Weights {
   /** Only of a trainable model. */
   training?: Training;
 
-  private constructor(
+  constructor(
     private readonly op: string,
-    /** All that has been claimed. A model that has a head names it here. */
-    readonly checkpoint: Checkpoint,
+    /** All that has been claimed. */
+    readonly ledger: Ledger,
     /** Whether a module or an adapter will need each layer by itself. */
     private readonly isTuned: boolean,
     private readonly isTrainable: boolean,
   ) {}
 
-  /** Loads a repository's tensors for `build`, which must claim them all. If anything fails, nothing stays alive. */
-  static async load<T>(repository: Repository, layout: WeightLayout, build: (weights: Weights) => T): Promise<T> {
-    const { op, options } = repository;
-    const { trainable = false } = options;
-    const checkpoint = new Checkpoint(repository, layout);
-    const isTuned = trainable || options.adapter !== undefined;
-    const naming = isTuned && checkpoint.naming(op, trainable ? 'trainable' : 'adapter');
-    const nn = trainable && (await import('../../nn/index.js'));
-    const weights = new Weights(op, checkpoint, isTuned, trainable);
-    try {
-      const adapter = naming
-        ? await Adapter.load(repository, { ...layout, rename: (path) => layout.rename(naming.respell(path)) })
-        : undefined;
-      if (adapter) weights.owned.add(adapter);
-      if (!(await weights.read(repository, repository.singleFile ?? 'model.safetensors', layout))) {
-        const { files, names } = await shardsOf(repository);
-        const options = loadOptions(repository, layout, names);
-        for (const file of files) {
-          if (!(await weights.read(repository, file, layout, options)))
-            throw repository.lacks(file, 'its index names that shard');
-        }
-      }
-      if (adapter) weights.replace(adapter);
-      const model = build(weights);
-      if (weights.unclaimed.size > 0) {
-        const names = show([...weights.unclaimed.keys()]);
-        throw new FormatError(`${repository.op}: the weights have parts that are not supported: ${names}`);
-      }
-      for (const unused of weights.displaced.values()) weights.drop(unused);
-      adapter?.attach(checkpoint);
-      if (nn) weights.owned.add((weights.training = buildModule(op, nn, checkpoint, adapter)).module);
-      await repository.rememberMissing();
-      await adapter?.repository.rememberMissing();
-      return model;
-    } catch (error) {
-      weights.delete();
-      throw error;
+  /** Deletes `holder` along with the weights. */
+  own(holder: { delete(): void }): void {
+    this.owned.add(holder);
+  }
+
+  /** Adds a tensor of the model's files, to be claimed. */
+  addStored(name: string, matrix: Matrix | ParkedMatrix): void {
+    this.unclaimed.set(name, matrix);
+  }
+
+  /** Puts an adapter's tensor in the place of the stored one. If that `unties` it, a tied head keeps the old values. */
+  replace(name: string, tensor: Tensor, unties: boolean): void {
+    const old = this.unclaimed.get(name);
+    if (old && unties) this.displaced.set(name, old);
+    else if (old) this.release(old);
+    this.unclaimed.set(name, tensor);
+    this.newNames.add(name);
+  }
+
+  /** Throws unless every tensor has been claimed. */
+  finishClaims(): void {
+    if (this.unclaimed.size > 0) {
+      const names = show([...this.unclaimed.keys()]);
+      throw new FormatError(`${this.op}: the weights have parts that are not supported: ${names}`);
     }
+    this.release(...this.displaced.values());
   }
 
   has(name: string): boolean {
@@ -112,7 +105,7 @@ export class Weights {
     }
     this.unclaimed.delete(name);
     const value = tensor instanceof ParkedMatrix ? this.derive([], () => tensor.rows()) : tensor;
-    this.checkpoint.tensors.set(name, { value, isNew: this.newNames.has(name) });
+    this.ledger.tensors.set(name, { value, isNew: this.newNames.has(name) });
     return value;
   }
 
@@ -121,14 +114,14 @@ export class Weights {
     const matrix = this.unclaimed.get(name);
     if (!matrix || !haveSameValues(matrix, original)) return;
     this.unclaimed.delete(name);
-    this.drop(matrix);
+    this.release(matrix);
   }
 
   /** As `matrix`, but always dense. */
   tensor(name: string, shape: readonly number[]): Tensor {
     const stored = this.matrix(name, shape);
     if (stored instanceof Tensor) return stored;
-    return (this.checkpoint.tensors.get(name)!.value = this.derive([stored], () => stored.toDense()));
+    return (this.ledger.tensors.get(name)!.value = this.derive([stored], () => stored.toDense()));
   }
 
   /** It has a bias if the file has one. */
@@ -151,14 +144,15 @@ export class Weights {
     const biasOf = ({ bias }: LinearParts, at: number) => bias ?? this.derive([], () => Tensor.zeros([outputs[at]]));
     const bias = layers.some((layer) => layer.bias) ? (this.joinRows(layers.map(biasOf)) as Tensor) : null;
     const weight = this.joinRows(layers.map((layer) => layer.weight));
-    const { tensors, layers: apart } = this.checkpoint;
-    names.reduce((start, name, at) => {
+    const { tensors, layers: apart } = this.ledger;
+    let start = 0;
+    names.forEach((name, at) => {
       const rows: [number, number] = [start, outputs[at]];
       apart.delete(name);
       tensors.set(`${name}.weight`, { value: weight, rows });
       if (layers[at].bias) tensors.set(`${name}.bias`, { value: bias!, rows });
-      return start + outputs[at];
-    }, 0);
+      start += outputs[at];
+    });
     return this.layerOf({ weight, bias });
   }
 
@@ -175,16 +169,16 @@ export class Weights {
     const words = this.matrix(wordsName, shape);
     if (tied) this.dropIfCopy(headName, words);
     const isTied = tied && !this.has(headName);
-    if (isTied) this.checkpoint.tensors.set(headName, { value: words, isTied });
+    if (isTied) this.ledger.tensors.set(headName, { value: words, isTied });
     const weight = isTied ? words : this.matrix(headName, shape);
     const head = { weight, bias: this.biasOf(biasName ?? `${names.head}.bias`, shape[0]) };
-    this.checkpoint.layers.set(names.head, head);
+    this.ledger.layers.set(names.head, head);
     return { words, head: this.layerOf(head) };
   }
 
   /** The rows of a table at `ids`, in float32. Its row of padding gets no gradient. */
   lookUp(ids: Tensor, table: Matrix): Tensor {
-    return F.embedding(ids, table, this.checkpoint.paddingRows.get(table)).to('float32');
+    return F.embedding(ids, table, this.ledger.paddingRows.get(table)).to('float32');
   }
 
   /** A value that follows from parameters, which stay as they are. A model that does not train computes it once. */
@@ -223,15 +217,8 @@ export class Weights {
   derive<T extends Matrix>(replaced: Matrix[], compute: () => T): T {
     const result = scope(compute);
     this.owned.add(result);
-    this.release(replaced);
+    this.release(...replaced);
     return result;
-  }
-
-  release(tensors: Matrix[]): void {
-    for (const tensor of tensors) {
-      tensor.delete();
-      this.owned.delete(tensor);
-    }
   }
 
   delete(): void {
@@ -239,12 +226,16 @@ export class Weights {
     this.owned.clear();
   }
 
-  private biasOf(name: string, outputs: number): Tensor | null {
-    return this.has(name) ? this.tensor(name, [outputs]) : null;
+  private release(...matrices: (Matrix | ParkedMatrix)[]): void {
+    for (const matrix of matrices) {
+      if (matrix instanceof ParkedMatrix) continue;
+      matrix.delete();
+      this.owned.delete(matrix);
+    }
   }
 
-  private drop(matrix: Matrix | ParkedMatrix): void {
-    if (!(matrix instanceof ParkedMatrix)) this.release([matrix]);
+  private biasOf(name: string, outputs: number): Tensor | null {
+    return this.has(name) ? this.tensor(name, [outputs]) : null;
   }
 
   private moveIfLacking(from: Map<string, Matrix | ParkedMatrix>, name: string, lacking: string): void {
@@ -253,20 +244,10 @@ export class Weights {
     from.delete(name);
   }
 
-  private replace(adapter: Adapter): void {
-    for (const [name, tensor] of adapter.replacements) {
-      const old = this.unclaimed.get(name);
-      if (old && adapter.unties(name)) this.displaced.set(name, old);
-      else if (old) this.drop(old);
-      this.unclaimed.set(name, tensor);
-      this.newNames.add(name);
-    }
-  }
-
   private claimLayer(name: string, outputs: number, inputs: number): HeldLayer {
     const weight = this.matrix(`${name}.weight`, [outputs, inputs]);
     const layer = { weight, bias: this.biasOf(`${name}.bias`, weight.shape[0]) };
-    this.checkpoint.layers.set(name, layer);
+    this.ledger.layers.set(name, layer);
     return layer;
   }
 
@@ -294,42 +275,11 @@ export class Weights {
     const shape = [parts.reduce((rows, part) => rows + part.shape[0], 0), ...first.shape.slice(1)];
     const type = first instanceof Tensor ? { dtype: first.dtype } : { format: first.format };
     const bytes = joinBytes(parts.map((part) => part.toByteArray()));
-    this.release(parts);
+    this.release(...parts);
     return this.derive([], () =>
       type.dtype
         ? Tensor.fromByteArray(bytes, { dtype: type.dtype, shape })
         : QuantizedTensor.fromByteArray(bytes, { format: type.format, shape }),
     );
-  }
-
-  private async read(
-    repository: Repository,
-    file: string,
-    layout: WeightLayout,
-    options = loadOptions(repository, layout),
-  ): Promise<boolean> {
-    let parked: ParkedMatrix | undefined;
-    const loaded = await repository.load(file, {
-      ...options,
-      transform: (name, stored) => {
-        const read = options.transform!(name, stored);
-        const tensor = this.isTrainable && read instanceof Tensor ? read.to('float32') : read;
-        if (layout.rename(name) !== layout.likelyCopy || !(tensor instanceof Tensor) || tensor.ndim !== 2)
-          return tensor;
-        // The tensors that follow take its place in the heap.
-        parked = new ParkedMatrix(tensor);
-        return Tensor.zeros([0]);
-      },
-    });
-    if (!loaded) return false;
-    this.owned.add(loaded);
-    for (const [name, tensor] of [...Object.entries(loaded.tensors), ...Object.entries(loaded.quantized)]) {
-      this.unclaimed.set(layout.rename(name)!, tensor);
-    }
-    if (parked) {
-      this.release([this.unclaimed.get(layout.likelyCopy!) as Tensor]);
-      this.unclaimed.set(layout.likelyCopy!, parked);
-    }
-    return true;
   }
 }
