@@ -1,14 +1,10 @@
 import { type Activation, FormatError } from '../index.js';
-import { choice, flag, type Guard, numberKind } from '../support/kinds.js';
+import { choice, flag, fraction, type Guard, numberKind } from '../support/kinds.js';
 import { isCount, isRecord, keysOf, messageOf, show } from '../support/values.js';
+import { POSITIVE } from './kinds.js';
 
 /** Far above any real size, and low enough that no loop over one runs away. */
 const SIZE = numberKind('a whole number from 1 to 2^24', (value) => isCount(value) && value > 0 && value <= 2 ** 24);
-export const POSITIVE = numberKind('a positive number', (value) => value > 0 && value < Infinity);
-/** What is left of an image or a distribution. */
-export const SHARE = numberKind('a number above 0, up to 1', (value) => value > 0 && value <= 1);
-
-export const CHANCE = numberKind('a number from 0 to 1', (value) => value >= 0 && value <= 1);
 
 /** transformers' names for the activations that `F.linear` fuses. */
 const ACTIVATIONS = {
@@ -77,7 +73,7 @@ export class Config {
 
   /** A probability of dropout. */
   chance(key: string, fallback: number): number {
-    return this.get(key, CHANCE, fallback);
+    return this.get(key, fraction, fallback);
   }
 
   flag(key: string, fallback: boolean): boolean {

@@ -50,4 +50,4 @@ function fromConfig(config: Config): EncoderSpec {
   };
 }
 
-export const bert: EncoderFamily = { tokenizerClass: 'BertTokenizer', fromConfig };
+export const bert: EncoderFamily = { fromConfig };

@@ -6,7 +6,9 @@ import type { DecoderNames, DecoderSpec } from '../networks/decoder.js';
 import type { WeightLayout } from '../weights/layout.js';
 import type { GgufHeader } from './family.js';
 
-export function headSizeOf(config: Config, widthKey: string, headsKey: string): number {
+/** What `sizeKey` says, in a family that has such a setting; or else each head's share of the width. */
+export function headSizeOf(config: Config, widthKey: string, headsKey: string, sizeKey?: string): number {
+  if (sizeKey && config.has(sizeKey)) return config.count(sizeKey);
   const size = config.count(widthKey) / config.count(headsKey);
   if (!Number.isInteger(size)) throw config.unsupported(headsKey, `it must divide ${widthKey}`);
   return size;
@@ -54,9 +56,7 @@ export function ggufSizes({ metadata, key, shapes }: GgufHeader) {
     layers: metadata.count(key('block_count')),
     heads,
     keyHeads: metadata.count(key('attention.head_count_kv'), heads),
-    headSize: metadata.has(key('attention.key_length'))
-      ? metadata.count(key('attention.key_length'))
-      : headSizeOf(metadata, key('embedding_length'), key('attention.head_count')),
+    headSize: headSizeOf(metadata, key('embedding_length'), key('attention.head_count'), key('attention.key_length')),
     causal: metadata.flag(key('attention.causal'), true),
     tied: !shapes.has('output.weight'),
   };

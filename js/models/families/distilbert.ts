@@ -52,4 +52,4 @@ function fromConfig(config: Config): EncoderSpec {
   };
 }
 
-export const distilbert: EncoderFamily = { tokenizerClass: 'DistilBertTokenizer', fromConfig };
+export const distilbert: EncoderFamily = { fromConfig };

@@ -15,8 +15,6 @@ export interface GgufHeader {
 }
 
 export interface Family<Spec> {
-  /** The tokenizer class that transformers takes where the model's files name none. */
-  tokenizerClass: string;
   /** Reads transformers' config.json. */
   fromConfig(config: Config): Spec;
 }

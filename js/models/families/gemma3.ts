@@ -92,4 +92,4 @@ function fromGguf(header: GgufHeader): DecoderSpec {
   };
 }
 
-export const gemma3: DecoderFamily = { architecture: 'gemma3', tokenizerClass: 'GemmaTokenizer', fromConfig, fromGguf };
+export const gemma3: DecoderFamily = { architecture: 'gemma3', fromConfig, fromGguf };

@@ -61,4 +61,4 @@ function fromGguf(header: GgufHeader): DecoderSpec {
   };
 }
 
-export const gpt2: DecoderFamily = { architecture: 'gpt2', tokenizerClass: 'GPT2Tokenizer', fromConfig, fromGguf };
+export const gpt2: DecoderFamily = { architecture: 'gpt2', fromConfig, fromGguf };

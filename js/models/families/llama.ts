@@ -31,9 +31,7 @@ export function llamaSpec(
   config.expect({ partial_rotary_factor: 1, rope_interleaved: false });
   const context = config.count('max_position_embeddings', 2048);
   const heads = config.count('num_attention_heads');
-  const headSize = config.has('head_dim')
-    ? config.count('head_dim')
-    : headSizeOf(config, 'hidden_size', 'num_attention_heads');
+  const headSize = headSizeOf(config, 'hidden_size', 'num_attention_heads', 'head_dim');
   return {
     vocabulary: config.count('vocab_size'),
     context,
@@ -71,7 +69,6 @@ export function llamaGgufSpec(header: GgufHeader, { interleaved }: { interleaved
 
 export const llama: DecoderFamily = {
   architecture: 'llama',
-  tokenizerClass: 'LlamaTokenizer',
   fromConfig(config) {
     config.expect({ sliding_window: null });
     return llamaSpec(config);

@@ -31,4 +31,4 @@ function fromConfig(config: Config): EncoderSpec {
   };
 }
 
-export const mpnet: EncoderFamily = { tokenizerClass: 'MPNetTokenizer', fromConfig };
+export const mpnet: EncoderFamily = { fromConfig };

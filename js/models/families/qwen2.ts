@@ -32,7 +32,6 @@ function fromConfig(stored: Config): DecoderSpec {
 
 export const qwen2: DecoderFamily = {
   architecture: 'qwen2',
-  tokenizerClass: 'Qwen2Tokenizer',
   fromConfig,
   // In GGUF this architecture has no windows.
   fromGguf: (header) => llamaGgufSpec(header, { interleaved: false }),

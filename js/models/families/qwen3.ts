@@ -5,7 +5,6 @@ import { qwen2 } from './qwen2.js';
 
 export const qwen3: DecoderFamily = {
   architecture: 'qwen3',
-  tokenizerClass: 'Qwen2Tokenizer',
   fromConfig: (config) => withNames(qwen2.fromConfig(withDefaults(config, { head_dim: 128 })), HEAD_NORMS),
   fromGguf: (header) => withNames(qwen2.fromGguf(header), GGUF_HEAD_NORMS),
 };

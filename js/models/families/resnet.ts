@@ -3,7 +3,8 @@ import { choice } from '../../support/kinds.js';
 import { isArrayOf, isString } from '../../support/values.js';
 import type { Config } from '../config.js';
 import type { Repository } from '../hub/repository.js';
-import { COUNTS, timmPreprocessing, transformersPreprocessing } from '../images/processors.js';
+import { timmPreprocessing, transformersPreprocessing } from '../images/processors.js';
+import { COUNTS } from '../kinds.js';
 import { storedProblem } from '../labels.js';
 import type { ResNetSpec, UnitNames } from '../networks/resnet.js';
 

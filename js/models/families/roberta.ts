@@ -1,4 +1,4 @@
-// RoBERTa: BERT's blocks, with positions that pass over padding, and heads of its own.
+// RoBERTa and XLM-RoBERTa: BERT's blocks, with positions that pass over padding, and heads of its own.
 import { count } from '../../support/kinds.js';
 import type { Config } from '../config.js';
 import type { EncoderSpec, HeadSpecs } from '../networks/encoder.js';
@@ -34,4 +34,4 @@ function fromConfig(config: Config): EncoderSpec {
   };
 }
 
-export const roberta: EncoderFamily = { tokenizerClass: 'RobertaTokenizer', fromConfig };
+export const roberta: EncoderFamily = { fromConfig };

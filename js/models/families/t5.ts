@@ -98,4 +98,4 @@ function fromConfig(config: Config): Seq2SeqSpec {
   };
 }
 
-export const t5: Family<Seq2SeqSpec> = { tokenizerClass: 'T5Tokenizer', fromConfig };
+export const t5: Family<Seq2SeqSpec> = { fromConfig };

@@ -16,10 +16,9 @@ import { qwen3 } from './qwen3.js';
 import { roberta } from './roberta.js';
 import { t5 } from './t5.js';
 import { vit } from './vit.js';
-import { xlmRoberta } from './xlm-roberta.js';
 
 export const DECODERS: Record<string, DecoderFamily> = { gpt2, llama, qwen2, qwen3, gemma3_text: gemma3 };
-export const ENCODERS: Record<string, EncoderFamily> = { bert, distilbert, roberta, 'xlm-roberta': xlmRoberta, mpnet };
+export const ENCODERS: Record<string, EncoderFamily> = { bert, distilbert, roberta, 'xlm-roberta': roberta, mpnet };
 export const VISION_TRANSFORMERS: Record<string, VisionFamily> = { vit, dinov2 };
 export const SEQ2SEQ: Record<string, Family<Seq2SeqSpec>> = { t5 };
 

@@ -24,9 +24,7 @@ function fromConfig(config: Config): PatchSpec {
     layers: config.count('num_hidden_layers'),
     heads,
     keyHeads: heads,
-    headSize: config.has('head_dim')
-      ? config.count('head_dim')
-      : headSizeOf(config, 'hidden_size', 'num_attention_heads'),
+    headSize: headSizeOf(config, 'hidden_size', 'num_attention_heads', 'head_dim'),
     causal: false,
     activation: config.activation('hidden_act', 'gelu'),
     norm: 'layer',

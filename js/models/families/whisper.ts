@@ -59,4 +59,4 @@ const fromConfig = (config: Config): WhisperSpec => ({
   },
 });
 
-export const whisper: Family<WhisperSpec> = { tokenizerClass: 'WhisperTokenizer', fromConfig };
+export const whisper: Family<WhisperSpec> = { fromConfig };

@@ -2,7 +2,7 @@
 import { F, ShapeError, Tensor } from '../../index.js';
 import { count, guarded, refuse } from '../../support/kinds.js';
 import { isArrayOf, isCount, show } from '../../support/values.js';
-import { POSITIVE } from '../config.js';
+import { POSITIVE } from '../kinds.js';
 import type { GenerationSettings } from './defaults.js';
 import type { GenerateOptions } from './options.js';
 

@@ -4,13 +4,14 @@ import {
   callback,
   choice,
   count,
+  fraction,
   guarded,
   numberKind,
   optionsOf,
   parseOptions,
 } from '../../support/kinds.js';
 import { isArrayOf, isCount, isString } from '../../support/values.js';
-import { CHANCE, POSITIVE, SHARE } from '../config.js';
+import { POSITIVE, SHARE } from '../kinds.js';
 
 /** Options of `generate`, and of a chat's `send`. */
 export interface GenerateOptions {
@@ -63,7 +64,7 @@ export const GENERATE_OPTIONS = optionsOf<GenerateOptions>({
   temperature: TEMPERATURE,
   topK: numberKind('a whole number from 1', (value) => isCount(value) && value > 0),
   topP: SHARE,
-  minP: CHANCE,
+  minP: fraction,
   repetitionPenalty: POSITIVE,
   stop: STOPS,
   processLogits: callback,

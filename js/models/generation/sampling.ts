@@ -1,7 +1,8 @@
 // Chooses the next token from its logits.
 import { ArgumentError, F, Random, type Tensor } from '../../index.js';
-import { count, type Guard } from '../../support/kinds.js';
-import { CHANCE, type Config, SHARE } from '../config.js';
+import { count, fraction, type Guard } from '../../support/kinds.js';
+import type { Config } from '../config.js';
+import { SHARE } from '../kinds.js';
 import { type GenerateOptions, TEMPERATURE } from './options.js';
 
 /** The settings of a generation_config.json that change the text and are not implemented, with their neutral values. */
@@ -62,7 +63,7 @@ function strategyOf(options: GenerateOptions, defaults: Config): Chooser {
     topP: options.topP ?? preset('top_p', SHARE),
     random: options.seed === undefined ? undefined : new Random(options.seed),
   };
-  const minP = options.minP ?? preset('min_p', CHANCE);
+  const minP = options.minP ?? preset('min_p', fraction);
   return (logits) => F.sample(logits, minP ? withMinP(logits, sampling, minP) : sampling).item();
 }
 

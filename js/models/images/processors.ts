@@ -1,16 +1,14 @@
 // Reads how a model wants its images from transformers' preprocessor_config.json, or from timm's config.
 import { choice, guarded } from '../../support/kinds.js';
 import { isArrayOf, isCount, isRecord } from '../../support/values.js';
-import { type Config, SHARE } from '../config.js';
+import type { Config } from '../config.js';
+import { COUNTS, SHARE } from '../kinds.js';
 import type { Preprocessing, Size } from './preprocess.js';
 
 const isFiniteNumber = (value: unknown): value is number => Number.isFinite(value);
-const CHANNELS = /* @__PURE__ */ guarded<number[]>(
+const PER_CHANNEL = /* @__PURE__ */ guarded<number[]>(
   'three numbers',
   (value) => isArrayOf(value, isFiniteNumber) && value.length === 3,
-);
-export const COUNTS = /* @__PURE__ */ guarded<number[]>('an array of whole numbers', (value) =>
-  isArrayOf(value, isCount),
 );
 
 /** A setting that is a side, or [height, width], or an object of both. */
@@ -35,8 +33,8 @@ export function timmPreprocessing(config: Config): Preprocessing {
     margin: (surplus) => (surplus >> 1) + Number(surplus % 4 === 3),
     mode: config.get('interpolation', choice('bilinear', 'bicubic'), 'bicubic'),
     full: 255,
-    mean: config.get('mean', CHANNELS),
-    std: config.get('std', CHANNELS),
+    mean: config.get('mean', PER_CHANNEL),
+    std: config.get('std', PER_CHANNEL),
   };
 }
 
@@ -108,7 +106,7 @@ export function transformersPreprocessing(config: Config, fallback: ProcessorNam
   config.expect({ do_resize: true, do_pad: false });
   const normalizes = config.flag('do_normalize', true);
   const perChannel = (key: string, preset: number[]) =>
-    isFiniteNumber(config.values[key]) ? Array(3).fill(config.values[key]) : config.get(key, CHANNELS, preset);
+    isFiniteNumber(config.values[key]) ? Array(3).fill(config.values[key]) : config.get(key, PER_CHANNEL, preset);
   return {
     ...geometry(config),
     margin: (surplus) => surplus >> 1,

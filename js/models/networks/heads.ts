@@ -1,9 +1,9 @@
 // What turns an encoder's hidden states into a task's logits.
 import { ArgumentError, FormatError, type Tensor } from '../../index.js';
-import { guarded } from '../../support/kinds.js';
-import { isArrayOf, isString, show } from '../../support/values.js';
+import { show } from '../../support/values.js';
 import { buildNorm } from '../blocks/norm.js';
 import type { Config } from '../config.js';
+import { STRINGS } from '../kinds.js';
 import { storedLabels, storedProblem } from '../labels.js';
 import type { HeadKind, ModelOptions } from '../options.js';
 import type { WeightLayout } from '../weights/layout.js';
@@ -29,7 +29,6 @@ const CLASS_ENDINGS: Record<HeadKind, string> = {
   'question-answering': 'ForQuestionAnswering',
   'fill-mask': 'ForMaskedLM',
 };
-const NAMES = /* @__PURE__ */ guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
 
 export function planHead(op: string, { head, labels }: ModelOptions, config: Config): HeadPlan | undefined {
   if (!head && !labels) return undefined;
@@ -42,7 +41,7 @@ export function planHead(op: string, { head, labels }: ModelOptions, config: Con
   }
   if (!kind.endsWith('classification')) return { kind, isFresh: false };
   // These three all call their last layer `classifier`.
-  const classes = config.get('architectures', NAMES, []);
+  const classes = config.get('architectures', STRINGS, []);
   const other = classes.find((name) => /For((Sequence|Token)Classification|MultipleChoice)$/.test(name));
   if (other && !classes.some((name) => name.endsWith(CLASS_ENDINGS[kind]))) {
     throw new FormatError(`${op}: the model has no head for '${kind}'; its classifier is that of a ${other}`);

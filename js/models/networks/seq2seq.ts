@@ -43,7 +43,7 @@ function buildSide(weights: Weights, side: Seq2SeqSide, relative: RelativeSpec, 
     const tokens = ids.shape[1];
     const bias = biasOf(tokens, tokens + (pass.cache?.length ?? 0));
     const mask = pass.mask ? F.where(pass.mask, bias, -Infinity) : bias;
-    const embedded = scope(() => weights.dropout(F.embedding(ids, words).to('float32'), side.dropouts?.embeddings));
+    const embedded = scope(() => weights.dropout(weights.lookUp(ids, words), side.dropouts?.embeddings));
     return weights.dropout(stack.run(embedded, { ...pass, mask }), side.outputDropout);
   }
   return { run, remember: stack.remember };

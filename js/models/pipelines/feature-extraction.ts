@@ -1,6 +1,7 @@
 import { Tensor } from '../../index.js';
-import { optionsOf, parseOptions } from '../../support/kinds.js';
-import { Bert, TEXTS } from '../text/bert.js';
+import { parseOptions } from '../../support/kinds.js';
+import { TEXT_OR_TEXTS } from '../kinds.js';
+import { Bert } from '../text/bert.js';
 import { listed, mapInTurns, readRows } from './encoding.js';
 import { textReader } from './reading.js';
 import { CALL_OPTIONS, type CallOptions, requireModel, type Task } from './task.js';
@@ -8,16 +9,14 @@ import { CALL_OPTIONS, type CallOptions, requireModel, type Task } from './task.
 /** The pipeline of 'feature-extraction': what `Bert.embed` gives, a row for each text. The caller deletes it. */
 export type ExtractFeatures = (texts: string | readonly string[], options?: CallOptions) => Promise<Tensor>;
 
-const OPTIONS = /* @__PURE__ */ optionsOf<CallOptions>(CALL_OPTIONS);
-
 /** @internal */
 export const featureExtraction: Task<Bert, ExtractFeatures> = {
   load: (source, options) => Bert.load(source, options),
   bind(op, model) {
     requireModel(op, model, { Bert });
     return async (texts, options = {}, ...surplus: never[]) => {
-      TEXTS.parse(texts, op, 'texts');
-      const { signal } = parseOptions(op, OPTIONS, options, surplus);
+      TEXT_OR_TEXTS.parse(texts, op, 'texts');
+      const { signal } = parseOptions(op, CALL_OPTIONS, options, surplus);
       const read = textReader(model.tokenizer, signal);
       const rows = await mapInTurns(listed(texts), signal, async (text) => {
         const pieces = await read(model.sentenceOf(text), model.maxTokens);

@@ -1,7 +1,7 @@
 import { ArgumentError, F, FormatError } from '../../index.js';
 import { parseOptions } from '../../support/kinds.js';
 import { isString } from '../../support/values.js';
-import { TEXTS } from '../text/bert.js';
+import { TEXT_OR_TEXTS } from '../kinds.js';
 import { type Pieces, slicePieces } from '../tokenizer/layout.js';
 import { headTask, listed, mapInTurns, readRows, roomFor } from './encoding.js';
 import { textReader } from './reading.js';
@@ -50,7 +50,7 @@ export const fillMask = /* @__PURE__ */ headTask('fill-mask', (op, model) => {
   });
 
   return (async (input: string | string[], options: TopOptions = {}, ...surplus: never[]) => {
-    TEXTS.parse(input, op, 'text');
+    TEXT_OR_TEXTS.parse(input, op, 'text');
     const { signal, topK = 5 } = parseOptions(op, TOP_OPTIONS, options, surplus);
     const read = textReader(tokenizer, signal);
     const rows = await mapInTurns([...listed(input).entries()], signal, async ([at, text]) =>

@@ -1,6 +1,6 @@
 // The two tasks on images.
 import { FormatError, scope, Tensor } from '../../index.js';
-import { optionsOf, parseOptions } from '../../support/kinds.js';
+import { parseOptions } from '../../support/kinds.js';
 import { Repository } from '../hub/repository.js';
 import { holdImage, type ImageInput } from '../images/input.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
@@ -93,7 +93,7 @@ export const imageFeatureExtraction: Task<Network, ExtractImageFeatures> = {
   bind(op, model) {
     requireNetwork(op, model);
     return async (input, options = {}, ...surplus: never[]) => {
-      const { signal } = parseOptions(op, optionsOf<CallOptions>(CALL_OPTIONS), options, surplus);
+      const { signal } = parseOptions(op, CALL_OPTIONS, options, surplus);
       const rows = await eachImage(op, model, input, signal, (pixels) =>
         model.features(pixels).toTypedArray('float32'),
       );

@@ -1,8 +1,9 @@
 // The algorithm is that of the pipeline in transformers 4.57, with its defaults.
 import { ArgumentError, type Tensor } from '../../index.js';
-import { optionsOf, parseOptions } from '../../support/kinds.js';
+import { parseOptions } from '../../support/kinds.js';
 import { isString } from '../../support/values.js';
-import { type Bert, TEXTS } from '../text/bert.js';
+import { TEXT_OR_TEXTS } from '../kinds.js';
+import type { Bert } from '../text/bert.js';
 import { type Pieces, slicePieces } from '../tokenizer/layout.js';
 import { headTask, listed, mapInTurns, readRows, roomFor, windowStarts } from './encoding.js';
 import { textReader } from './reading.js';
@@ -41,7 +42,6 @@ interface Window {
 
 type Span = Omit<Answer, 'answer'>;
 
-const OPTIONS = /* @__PURE__ */ optionsOf<CallOptions>(CALL_OPTIONS);
 const WINDOW_TOKENS = 384;
 const OVERLAP_TOKENS = 128;
 const ANSWER_TOKENS = 15;
@@ -107,8 +107,12 @@ export const questionAnswering = /* @__PURE__ */ headTask('question-answering', 
   const windowsOf = windowMaker(op, model);
   const classId = tokenizer.specialId('cls_token');
   return (async (question: string, context: string, options: CallOptions = {}, ...surplus: never[]) => {
-    const pairs = pairsOf(op, TEXTS.parse(question, op, 'question'), TEXTS.parse(context, op, 'context'));
-    const { signal } = parseOptions(op, OPTIONS, options, surplus);
+    const pairs = pairsOf(
+      op,
+      TEXT_OR_TEXTS.parse(question, op, 'question'),
+      TEXT_OR_TEXTS.parse(context, op, 'context'),
+    );
+    const { signal } = parseOptions(op, CALL_OPTIONS, options, surplus);
     const read = textReader(tokenizer, signal);
     const shared = isString(context) ? await read(context) : undefined;
     const windows = await mapInTurns(pairs, signal, async ([asked, text]) =>

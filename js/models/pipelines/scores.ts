@@ -1,8 +1,8 @@
 // From a classifier's logits to its best labels.
 import { scope, type Tensor } from '../../index.js';
-import { numberKind, optionsOf } from '../../support/kinds.js';
+import { abortSignal, numberKind, optionsOf } from '../../support/kinds.js';
 import { isCount } from '../../support/values.js';
-import { CALL_OPTIONS, type CallOptions } from './task.js';
+import type { CallOptions } from './task.js';
 
 /** Options of a pipeline that ranks. */
 export interface TopOptions extends CallOptions {
@@ -24,7 +24,7 @@ export const TOP_OPTIONS = /* @__PURE__ */ optionsOf<TopOptions>({
     'a whole number from 1',
     (value) => value > 0 && (isCount(value) || value === Infinity),
   ),
-  signal: CALL_OPTIONS.signal,
+  signal: abortSignal,
 });
 
 /** @internal The indices of the `count` highest scores, best first. Equal ones keep their order. */

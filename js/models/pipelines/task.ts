@@ -1,6 +1,6 @@
 // What a task's file provides.
 import { ArgumentError } from '../../index.js';
-import { abortSignal } from '../../support/kinds.js';
+import { abortSignal, optionsOf } from '../../support/kinds.js';
 import type { Model } from '../model.js';
 import type { ModelOptions, ModelSource } from '../options.js';
 
@@ -11,7 +11,7 @@ export interface CallOptions {
 }
 
 /** @internal */
-export const CALL_OPTIONS = { signal: abortSignal };
+export const CALL_OPTIONS = /* @__PURE__ */ optionsOf<CallOptions>({ signal: abortSignal });
 
 /** One thing that a kind of model is used for. `Call` is the signature of its pipeline. */
 export interface Task<Kind extends Model, Call> {

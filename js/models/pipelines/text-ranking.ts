@@ -1,7 +1,7 @@
 import { ArgumentError } from '../../index.js';
-import { guarded, parseOptions } from '../../support/kinds.js';
-import { isArrayOf, isString } from '../../support/values.js';
-import { TEXTS } from '../text/bert.js';
+import { parseOptions } from '../../support/kinds.js';
+import { isString } from '../../support/values.js';
+import { STRINGS, TEXT_OR_TEXTS } from '../kinds.js';
 import { cutRow, headTask, listed, mapInTurns, readRows } from './encoding.js';
 import { textReader } from './reading.js';
 import { best, TOP_OPTIONS, type TopOptions } from './scores.js';
@@ -22,8 +22,6 @@ export interface RankTexts {
   (queries: readonly string[], passages: readonly string[], options?: TopOptions): Promise<RankedPassage[][]>;
 }
 
-const PASSAGES = /* @__PURE__ */ guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
-
 /** @internal */
 export const textRanking = /* @__PURE__ */ headTask('text-classification', (op, model) => {
   const { length } = model.labels!;
@@ -32,8 +30,8 @@ export const textRanking = /* @__PURE__ */ headTask('text-classification', (op, 
     throw new ArgumentError(`${op}: the model must give one score for a pair, but it has ${length} labels; ${advice}`);
   }
   return (async (query: string | string[], passages: string[], options: TopOptions = {}, ...surplus: never[]) => {
-    TEXTS.parse(query, op, 'query');
-    PASSAGES.parse(passages, op, 'passages');
+    TEXT_OR_TEXTS.parse(query, op, 'query');
+    STRINGS.parse(passages, op, 'passages');
     const { signal, topK = Infinity } = parseOptions(op, TOP_OPTIONS, options, surplus);
     const texts = [...passages];
     const read = textReader(model.tokenizer, signal);

@@ -1,6 +1,7 @@
-import { optionsOf, parseOptions } from '../../support/kinds.js';
+import { parseOptions } from '../../support/kinds.js';
 import { isString } from '../../support/values.js';
-import { type Bert, TEXTS } from '../text/bert.js';
+import { TEXT_OR_TEXTS } from '../kinds.js';
+import type { Bert } from '../text/bert.js';
 import { type Pieces, slicePieces } from '../tokenizer/layout.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import { headTask, listed, mapInTurns, readRows, roomFor, windowStarts } from './encoding.js';
@@ -32,8 +33,6 @@ export interface ClassifyTokens {
 /** A token's likeliest class. */
 type Guess = Pick<Entity, 'label' | 'score'>;
 type Word = Omit<Entity, 'word'>;
-
-const OPTIONS = /* @__PURE__ */ optionsOf<CallOptions>(CALL_OPTIONS);
 
 /** Windows that overlap by a quarter. Each speaks for its own stretch of tokens, which ends halfway through an overlap. */
 function windowsOf({ tokenizer }: Bert, pieces: Pieces, room: number) {
@@ -84,8 +83,8 @@ export const tokenClassification = /* @__PURE__ */ headTask('token-classificatio
   const { tokenizer, labels } = model;
   const room = roomFor(op, model, model.maxTokens, 1);
   return (async (input: string | string[], options: CallOptions = {}, ...surplus: never[]) => {
-    TEXTS.parse(input, op, 'text');
-    const { signal } = parseOptions(op, OPTIONS, options, surplus);
+    TEXT_OR_TEXTS.parse(input, op, 'text');
+    const { signal } = parseOptions(op, CALL_OPTIONS, options, surplus);
     const read = textReader(tokenizer, signal);
     const jobs = await mapInTurns(listed(input), signal, async (text) => {
       const pieces = await read(text);

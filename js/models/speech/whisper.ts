@@ -39,15 +39,14 @@ const OPTIONS = optionsOf<TranscribeOptions>({
 
 async function describe(repository: Repository): Promise<SpeechDescription> {
   const config = await repository.config('config.json', { required: true });
-  const family = familyOf({ whisper }, config);
-  const spec = family.fromConfig(config);
+  const spec = familyOf({ whisper }, config).fromConfig(config);
   // transformers 5 saves a processor's parts in one file.
   const own = await repository.config('preprocessor_config.json');
   const extractor = own.has('feature_size')
     ? own
     : (await repository.config('processor_config.json')).section('feature_extractor');
   const features = await loadFeatureSettings(extractor, spec);
-  const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
+  const tokenizer = await loadTokenizer(repository, config);
   const settings = await loadGenerationSettings(repository, config, tokenizer);
   return { ...settings, spec, features, tokenizer, special: specialTokens(settings.defaults, config, tokenizer) };
 }

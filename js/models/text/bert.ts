@@ -1,9 +1,10 @@
 import { ArgumentError, scope, Tensor } from '../../index.js';
-import { guarded, optionsOf, parseOptions, refuseSurplus } from '../../support/kinds.js';
-import { isArrayOf, isString } from '../../support/values.js';
+import { optionsOf, parseOptions, refuseSurplus } from '../../support/kinds.js';
+import { isString } from '../../support/values.js';
 import type { Config } from '../config.js';
 import { ENCODERS, familyOf } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
+import { TEXT_OR_TEXTS } from '../kinds.js';
 import { loadModel } from '../loading.js';
 import { Model } from '../model.js';
 import { buildEncoder, type Encoder, type EncoderSpec, roomOf, WORDS } from '../networks/encoder.js';
@@ -43,11 +44,6 @@ interface Description {
 }
 
 const FORWARD_OPTIONS = optionsOf<BertForwardOptions>({ mask: PER_TOKEN, typeIds: PER_TOKEN });
-/** @internal */
-export const TEXTS = guarded<string | string[]>(
-  'a string or an array of strings',
-  (value) => isString(value) || isArrayOf(value, isString),
-);
 
 /** Whether transformers' tokenizer would hand the model its segments. */
 const givesSegments = ({ settings }: AutoTokenizer) =>
@@ -117,11 +113,10 @@ export class Bert extends Model {
     const asked = { head: options.head, labels: options.labels?.slice() };
     const repository = await Repository.open('Bert.load', source, options);
     const config = await repository.config('config.json', { required: true });
-    const family = familyOf(ENCODERS, config);
-    const spec = family.fromConfig(config);
+    const spec = familyOf(ENCODERS, config).fromConfig(config);
     const plan = planHead('Bert.load', await withAdapterHead(repository, config, asked), config);
     const settings = await loadSentenceSettings(repository, spec.width);
-    const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
+    const tokenizer = await loadTokenizer(repository, config);
     const description = { config, spec, plan, tokenizer, settings };
     return loadModel(repository, encoderLayout(spec, plan), (weights) => new Bert(weights, description));
   }
@@ -148,7 +143,7 @@ export class Bert extends Model {
 
   /** A row for each text, truncated, pooled and normalized as the model's own files say. Mostly it is `hiddenSize` long. */
   embed(texts: string | readonly string[], ...surplus: never[]): Tensor {
-    TEXTS.parse(texts, 'Bert.embed', 'texts');
+    TEXT_OR_TEXTS.parse(texts, 'Bert.embed', 'texts');
     refuseSurplus('Bert.embed', surplus);
     return this.run('Bert.embed', () => {
       const rows = (isString(texts) ? [texts] : texts).map((text) =>

@@ -15,9 +15,8 @@ export interface Description extends GenerationSettings {
 
 async function describeFolder(repository: Repository): Promise<Description> {
   const config = await repository.config('config.json', { required: true });
-  const family = familyOf(DECODERS, config);
-  const spec = family.fromConfig(config);
-  const tokenizer = await loadChatTokenizer(repository, config, family.tokenizerClass);
+  const spec = familyOf(DECODERS, config).fromConfig(config);
+  const tokenizer = await loadChatTokenizer(repository, config);
   return { spec, tokenizer, ...(await loadGenerationSettings(repository, config, tokenizer)) };
 }
 

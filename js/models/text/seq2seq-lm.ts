@@ -1,6 +1,5 @@
 import { ArgumentError, ShapeError, Tensor } from '../../index.js';
-import { count, guarded, optionsOf, parseOptions } from '../../support/kinds.js';
-import { isString } from '../../support/values.js';
+import { count, optionsOf, parseOptions, text as textKind } from '../../support/kinds.js';
 import type { Memory } from '../blocks/attention.js';
 import type { KeyValueCache } from '../blocks/key-value-cache.js';
 import { familyOf, SEQ2SEQ } from '../families/table.js';
@@ -29,7 +28,6 @@ const CONTEXT_LENGTH = 4096;
 /** A model that repeats itself may never come to its end token. */
 const DEFAULT_MAX_TOKENS = 512;
 
-const TEXT = guarded('a string', isString);
 const FORWARD_OPTIONS = optionsOf<Seq2SeqForwardOptions>({ mask: PER_TOKEN });
 
 /**
@@ -67,9 +65,8 @@ export class Seq2SeqLM extends Model {
     checkModelOptions('Seq2SeqLM.load', options, surplus);
     const repository = await Repository.open('Seq2SeqLM.load', source, options);
     const config = await repository.config('config.json', { required: true });
-    const family = familyOf(SEQ2SEQ, config);
-    const spec = family.fromConfig(config);
-    const tokenizer = await loadTokenizer(repository, config, family.tokenizerClass);
+    const spec = familyOf(SEQ2SEQ, config).fromConfig(config);
+    const tokenizer = await loadTokenizer(repository, config);
     const settings = await loadGenerationSettings(repository, config, tokenizer);
     return loadModel(repository, spec.layout, (weights) => new Seq2SeqLM(weights, spec, tokenizer, settings));
   }
@@ -96,7 +93,7 @@ export class Seq2SeqLM extends Model {
   generate(text: string, options: GenerateOptions = {}, ...surplus: never[]): Generation {
     const op = 'Seq2SeqLM.generate';
     return generation(() => {
-      TEXT.parse(text, op, 'text');
+      textKind.parse(text, op, 'text');
       const given = readGenerateOptions(op, options, surplus);
       const ids = this.run(op, () => this.tokenizer.encode(text));
       if (ids.length === 0 || ids.length > CONTEXT_LENGTH) {

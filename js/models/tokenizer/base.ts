@@ -2,6 +2,7 @@ import { ArgumentError, FormatError } from '../../index.js';
 import { choice, count, flag, guarded, optionsOf, parseOptions, refuse } from '../../support/kinds.js';
 import { isArrayOf, isCount, isList, isRecord, isString, messageOf } from '../../support/values.js';
 import type { Config } from '../config.js';
+import { STRINGS } from '../kinds.js';
 import { cleanUp, textDecoder } from './decoder.js';
 import { type TextEncoder, textEncoder } from './encoder.js';
 import { arrange, type Arranged, type Layouts, layoutsOf, type Pieces, shares, slicePieces } from './layout.js';
@@ -15,10 +16,9 @@ const MESSAGES = guarded('at least one message of { role, content }', (value) =>
   const hasContent = (message: object) => Reflect.get(message, 'content') != null || 'tool_calls' in message;
   return isArrayOf(value, isMessage) && value.length > 0 && value.every(hasContent);
 });
-const TEXTS = guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
 const TIMESTAMPS = /<\|\d+\.\d+\|>/g;
 const SIDE = choice('left', 'right');
-const BATCH_OPTIONS = optionsOf<BatchOptions>({ pairs: TEXTS, maxLength: count });
+const BATCH_OPTIONS = optionsOf<BatchOptions>({ pairs: STRINGS, maxLength: count });
 const CHAT_OPTIONS = optionsOf<EncodeChatOptions>({
   addGenerationPrompt: flag,
   variables: guarded('an object', isRecord),
@@ -88,7 +88,7 @@ export class BaseTokenizer implements Tokenizer {
    */
   batch(texts: readonly string[], options: BatchOptions = {}, ...surplus: never[]): TokenBatch {
     const op = 'tokenizer.batch';
-    TEXTS.parse(texts, op, 'texts');
+    STRINGS.parse(texts, op, 'texts');
     const { pairs, maxLength = Infinity } = parseOptions(op, BATCH_OPTIONS, options, surplus);
     if (pairs && pairs.length !== texts.length) {
       throw new ArgumentError(`${op}: there are ${texts.length} texts, but ${pairs.length} pairs`);

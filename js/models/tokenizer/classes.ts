@@ -2,8 +2,16 @@
 import { choice, count, flag, text } from '../../support/kinds.js';
 import { isRecord } from '../../support/values.js';
 import type { Config } from '../config.js';
-import { byteLevel, bytesDecoder, type Entry, inTurn, MARK, replacing } from './descriptions.js';
-import { template, wordsWithDigits } from './descriptions.js';
+import {
+  byteLevel,
+  bytesDecoder,
+  type Entry,
+  inTurn,
+  MARK,
+  replacing,
+  template,
+  wordsWithDigits,
+} from './descriptions.js';
 import { contentOf, extraTokens, type ModelKind, type TokenizerFile } from './recipe.js';
 import { stepsOf } from './steps.js';
 
@@ -193,9 +201,9 @@ const USUAL_CLASSES = new Map(
 );
 
 /** The name of the class that transformers would take, or '' if nothing tells. */
-export function classNameOf(settings: Config, config: Config, fallback: string): string {
+export function classNameOf(settings: Config, config: Config): string {
   const type = config.values.model_type as string;
-  const usual = fallback || (USUAL_CLASSES.get(type) ?? '');
+  const usual = USUAL_CLASSES.get(type) ?? '';
   // Many models of this type name a wrong class.
   if (type === 'qwen2') return usual;
   return settings.get('tokenizer_class', text, config.get('tokenizer_class', text, usual)).replace(/Fast$/, '');

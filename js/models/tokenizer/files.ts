@@ -7,14 +7,12 @@ import { folderRecipe } from './folder.js';
 import { ggufRecipe } from './gguf.js';
 import type { AutoTokenizer } from './tokenizer.js';
 
-/** `config` is the model's config.json, and `defaultClass` serves where no file names a `tokenizer_class`. */
-type Loader = (repository: Repository, config: Config, defaultClass: string) => Promise<AutoTokenizer>;
+/** For a model that holds no conversations, and so needs no template engine. `config` is its config.json. */
+export const loadTokenizer = async (repository: Repository, config: Config): Promise<AutoTokenizer> =>
+  BaseTokenizer.from(await folderRecipe(repository, config));
 
-/** For a model that holds no conversations, and so needs no template engine. */
-export const loadTokenizer: Loader = async (...args) => BaseTokenizer.from(await folderRecipe(...args));
-
-export const loadChatTokenizer: Loader = async (repository, ...rest) =>
-  BaseTokenizer.from(await withChat(repository, await folderRecipe(repository, ...rest)));
+export const loadChatTokenizer = async (repository: Repository, config: Config): Promise<AutoTokenizer> =>
+  BaseTokenizer.from(await withChat(repository, await folderRecipe(repository, config)));
 
 export async function ggufTokenizer(metadata: Config): Promise<{ tokenizer: AutoTokenizer; endTokens: number[] }> {
   const recipe = await ggufRecipe(metadata);

@@ -92,12 +92,12 @@ function takeSides({ padding, truncation }: TokenizerFile, { values }: Config): 
   if (isRecord(padding) && !('pad_token' in values)) values.pad_token = padding.pad_token;
 }
 
-/** `config` is config.json. A model gives a `defaultClass`, which serves where no file names a `tokenizer_class`. */
-export async function folderRecipe(repository: Repository, config: Config, defaultClass = ''): Promise<Recipe> {
+/** `config` is config.json. */
+export async function folderRecipe(repository: Repository, config: Config): Promise<Recipe> {
   const settings = await repository.config('tokenizer_config.json');
   settings.values.tokenizer_class ??= config.values.tokenizer_class;
   settings.values.model_max_length ??= settings.values.max_len;
-  const vocabulary = await loadVocabulary(repository, settings, classNameOf(settings, config, defaultClass));
+  const vocabulary = await loadVocabulary(repository, settings, classNameOf(settings, config));
   const added = await loadAddedTokens(repository, settings);
   const rules = classOf(vocabulary.className);
   // Only BERT's class, by any of its names, tells a model of segments unasked.

@@ -1,17 +1,26 @@
 // Rebuilds a tokenizer.json from the vocabulary in a GGUF file's metadata.
 import { FormatError } from '../../index.js';
 import { choice, count, guarded } from '../../support/kinds.js';
-import { isArrayOf, isString, keysOf } from '../../support/values.js';
+import { keysOf } from '../../support/values.js';
 import { Config } from '../config.js';
 import type { Repository } from '../hub/repository.js';
+import { STRINGS } from '../kinds.js';
 import { chatIn } from './chat-template.js';
-import { byteLevel, bytesDecoder, type Entry, inTurn, MARK, replacing, splitting } from './descriptions.js';
-import { template, wordsWithDigits } from './descriptions.js';
+import {
+  byteLevel,
+  bytesDecoder,
+  type Entry,
+  inTurn,
+  MARK,
+  replacing,
+  splitting,
+  template,
+  wordsWithDigits,
+} from './descriptions.js';
 import type { Recipe } from './recipe.js';
 
 const TOKEN_TYPE = { unknown: 2, control: 3, userDefined: 4 };
 const UNUSED = 5;
-const STRINGS = guarded<string[]>('an array of strings', (value) => isArrayOf(value, isString));
 const ARRAY = guarded<number[]>('an array', Array.isArray);
 
 /** Beside those that the file names, llama.cpp ends a text at these tokens. */

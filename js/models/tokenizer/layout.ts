@@ -10,13 +10,12 @@ export interface Pieces {
   words: number[];
 }
 
-/** What a model reads. An added special token has the offsets [0, 0], and null for its sequence and its word. */
+/** What a model reads. An added special token has the offsets [0, 0], and null for its sequence. */
 export interface Arranged {
   ids: number[];
   typeIds: number[];
   offsets: Span[];
   sequences: (0 | 1 | null)[];
-  words: (number | null)[];
 }
 
 /** Either special tokens, or the place of the first or the second text. */
@@ -51,16 +50,15 @@ export function layoutsOf(processor: unknown, idOf: (token: string) => number): 
 }
 
 export function arrange(layouts: Layouts, texts: Pieces[]): Arranged {
-  const all: Arranged = { ids: [], typeIds: [], offsets: [], sequences: [], words: [] };
+  const all: Arranged = { ids: [], typeIds: [], offsets: [], sequences: [] };
   for (const slot of layouts[texts.length - 1]) {
     const sequence = 'ids' in slot ? null : slot.sequence;
-    const { ids, offsets, words }: Partial<Pieces> = 'ids' in slot ? slot : texts[slot.sequence];
+    const { ids, offsets }: Partial<Pieces> = 'ids' in slot ? slot : texts[slot.sequence];
     ids.forEach((id, at) => {
       all.ids.push(id);
       all.typeIds.push(slot.typeId);
       all.offsets.push(offsets?.[at] ?? [0, 0]);
       all.sequences.push(sequence);
-      all.words.push(words?.[at] ?? null);
     });
   }
   return all;
