@@ -1,5 +1,5 @@
 /**
- * Published models, written on the public API: a sentence encoder, language models and an image classifier.
+ * Published models, written on the public API: for text, speech and images, with their tokenizers and pipelines.
  *
  * @module fourlane/models
  */
@@ -10,6 +10,7 @@ export type { Generation, Usage } from './generation/generation.js';
 export type { GenerateOptions } from './generation/options.js';
 export type { FinishReason } from './generation/tokens.js';
 export { download } from './hub/download.js';
+export type { ImageInput } from './images/input.js';
 export type { Model } from './model.js';
 export type { HeadKind, ModelOptions, ModelSource } from './options.js';
 export type { RecognizeSpeech } from './pipelines/automatic-speech-recognition.js';
@@ -21,12 +22,12 @@ export type { Answer, AnswerQuestions } from './pipelines/question-answering.js'
 export type { LabelScore, TopOptions } from './pipelines/scores.js';
 export type { Does, Tasks } from './pipelines/table.js';
 export type { CallOptions } from './pipelines/task.js';
-export type { GeneratedText, GenerateText } from './pipelines/text-generation.js';
-export type * from './speech/types.js';
-export { Whisper } from './speech/whisper.js';
 export type { ClassifyText, TextOrPair } from './pipelines/text-classification.js';
+export type { GeneratedText, GenerateText } from './pipelines/text-generation.js';
 export type { RankedPassage, RankTexts } from './pipelines/text-ranking.js';
 export type { ClassifyTokens, Entity } from './pipelines/token-classification.js';
+export type * from './speech/types.js';
+export { Whisper } from './speech/whisper.js';
 export { Bert, type BertForwardOptions } from './text/bert.js';
 export { type CausalForwardOptions, CausalLM } from './text/causal-lm.js';
 export type { Chat, ChatOptions } from './text/chat.js';
@@ -37,6 +38,5 @@ export { AutoTokenizer } from './tokenizer/tokenizer.js';
 export type * from './tokenizer/types.js';
 export type { EncodedFiles } from './tuning/files.js';
 export { encodeAdapter, saveAdapter } from './tuning/save-adapter.js';
-export type { ImageInput } from './images/input.js';
 export { ResNet } from './vision/resnet.js';
 export { ViT } from './vision/vit.js';

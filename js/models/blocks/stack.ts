@@ -43,8 +43,8 @@ export interface Pass {
   lastOnly?: boolean;
   /** Likewise the first's. */
   firstOnly?: boolean;
-  /** Runs this block alone, so that the caller may pause before the next. The final norm comes with the last. */
-  only?: number;
+  /** Runs the block of this number alone, so that the caller may pause before the next. The final norm comes with the last. */
+  block?: number;
 }
 
 export interface Stack {
@@ -71,10 +71,10 @@ export function buildStack(weights: Weights, spec: StackSpec): Stack {
   });
   const finalNorm = buildNorm(weights, spec, names.finalNorm, spec.width);
   return {
-    run(embedded, { mask, cache, memories, memoryMask, lastOnly, firstOnly, only } = {}) {
-      const chosen = only === undefined ? blocks : [blocks[only]];
+    run(embedded, { mask, cache, memories, memoryMask, lastOnly, firstOnly, block } = {}) {
+      const chosen = block === undefined ? blocks : [blocks[block]];
       const hidden = throughLayers(embedded, chosen, (x, { attend, cross, feedForward }, at) => {
-        const index = only ?? at;
+        const index = block ?? at;
         const attended = scope(() => {
           const own = attend(x, mask, cache);
           return cross ? cross.apply(own, memories![index], memoryMask) : own;

@@ -24,7 +24,7 @@ export interface Generation extends AsyncGenerator<string, void, undefined> {
 }
 
 /** @internal */
-export type Pieces = AsyncGenerator<string, { finishReason: FinishReason; usage: Usage }, undefined>;
+export type TextPieces = AsyncGenerator<string, { finishReason: FinishReason; usage: Usage }, undefined>;
 
 /** @internal `before` are the last tokens of a text that this one continues, and so may need a space after. */
 export async function* textPieces(
@@ -32,7 +32,7 @@ export async function* textPieces(
   options: GenerateOptions,
   tokenizer: AutoTokenizer,
   before: number[] = [],
-): Pieces {
+): TextPieces {
   const stops = [options.stop ?? continuation.defaults.get('stop_strings', STOPS, [])].flat();
   const [stream, finder] = [new TextStream(tokenizer, before), new StopFinder(stops)];
   const usage = { promptTokens: continuation.prompt.length, cachedTokens: 0, completionTokens: 0 };
@@ -50,8 +50,8 @@ export async function* textPieces(
 }
 
 /** @internal Calls `start` at once, so that it reads its arguments at the call. What it throws, iterating throws. */
-export function generation(start: () => Pieces): Generation {
-  let pieces: Pieces | undefined;
+export function generation(start: () => TextPieces): Generation {
+  let pieces: TextPieces | undefined;
   let failure: unknown;
   try {
     pieces = start();

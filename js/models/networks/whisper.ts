@@ -44,7 +44,7 @@ export function buildWhisper(spec: WhisperSpec, weights: Weights): WhisperNetwor
   return {
     encoderSteps: [
       (features) => placed(second(first(features)).transpose(1, 2).contiguous(), times),
-      ...Array.from({ length: spec.encoder.layers }, (_, only) => (x: Tensor) => encoder.run(x, { only })),
+      ...Array.from({ length: spec.encoder.layers }, (_, block) => (x: Tensor) => encoder.run(x, { block })),
     ],
     remember: decoder.remember,
     decode(ids, pass) {

@@ -40,7 +40,7 @@ interface Window {
   first: number;
 }
 
-type Span = Omit<Answer, 'answer'>;
+type ScoredSpan = Omit<Answer, 'answer'>;
 
 const WINDOW_TOKENS = 384;
 const OVERLAP_TOKENS = 128;
@@ -64,7 +64,7 @@ function windowMaker(op: string, model: Bert): (question: Pieces, context: Piece
 }
 
 /** A window's likeliest spans, widened to whole words. The class token, which stands for no answer, takes its share. */
-function spansOf(logits: Tensor, { ids, part: { offsets, words }, first }: Window, classId?: number): Span[] {
+function spansOf(logits: Tensor, { ids, part: { offsets, words }, first }: Window, classId?: number): ScoredSpan[] {
   const { length } = words;
   const others = [...ids.keys()].filter((at) => ids[at] === classId && (at < first || at >= first + length));
   const rivals = [...words.map((_, at) => first + at), ...others];
@@ -82,7 +82,7 @@ function spansOf(logits: Tensor, { ids, part: { offsets, words }, first }: Windo
 }
 
 /** Spans that read alike pool their scores, in the place of the first. */
-function bestAnswer(context: string, spans: Span[]): Answer {
+function bestAnswer(context: string, spans: ScoredSpan[]): Answer {
   const answers = new Map<string, Answer>();
   for (const span of spans) {
     const answer = context.slice(span.start, span.end);

@@ -4,7 +4,7 @@ import { pause } from '../turns.js';
 import type { Spectrogram } from './features.js';
 
 /** Frames from `start` up to `end`. */
-export type Span = [start: number, end: number];
+export type FrameSpan = [start: number, end: number];
 
 /** One value for each frame. */
 export interface Survey {
@@ -88,15 +88,15 @@ export async function survey(sound: Spectrogram, signal?: AbortSignal): Promise<
 }
 
 /** The middle of the quietest `length` frames of a span. */
-export function quietestFrame({ levels }: Survey, [start, end]: Span, length: number): number {
+export function quietestFrame({ levels }: Survey, [start, end]: FrameSpan, length: number): number {
   const loudest = sliding(levels.subarray(start, end), length, Math.max).subarray(0, end - start - length);
   return start + loudest.lastIndexOf(Math.min(...loudest)) + (length >> 1);
 }
 
 /** What is left of a recording without its long silences. One that has none stays whole, and a silent one has none. */
-export function soundingSpans({ sounds }: Survey, framesPerSecond: number): Span[] {
+export function soundingSpans({ sounds }: Survey, framesPerSecond: number): FrameSpan[] {
   const [gap, margin] = [LONG_SILENCE, MARGIN].map((seconds) => Math.round(seconds * framesPerSecond));
-  const spans: Span[] = [];
+  const spans: FrameSpan[] = [];
   for (let at = sounds.indexOf(1); at >= 0; at = sounds.indexOf(1, at + 1)) {
     const last = spans.at(-1);
     if (last && at - last[1] < gap) last[1] = at;

@@ -1,6 +1,6 @@
 // Goes through a recording window by window. Each starts where the last whole phrase of the one before ended.
 import type { Spectrogram } from './features.js';
-import { quietestFrame, soundingSpans, type Span, sum, type Survey, survey } from './silence.js';
+import { type FrameSpan, quietestFrame, soundingSpans, sum, type Survey, survey } from './silence.js';
 import { type Phrase, phrasesOf } from './timestamps.js';
 import type { SpeechChunk, TranscribeOptions, WhisperTranscript } from './types.js';
 import { type Job, readWindow } from './window.js';
@@ -9,7 +9,7 @@ import { type Job, readWindow } from './window.js';
 const [SLACK, PAUSE, LIVELY] = [0.5, 0.2, 2];
 
 /** Yields each window's phrases, in frames of the recording, and the frame that it has come to. */
-async function* readSpan(job: Job, sound: Spectrogram, heard: Survey, [first, last]: Span, timestamps: boolean) {
+async function* readSpan(job: Job, sound: Spectrogram, heard: Survey, [first, last]: FrameSpan, timestamps: boolean) {
   const { window } = sound.settings;
   const [slack, pause, lively] = [SLACK, PAUSE, LIVELY].map((seconds) => Math.round(seconds * sound.framesPerSecond));
   const peak = heard.peaks.subarray(first, last).reduce((a, b) => Math.max(a, b));
@@ -74,7 +74,7 @@ export async function transcribe(job: Job, sound: Spectrogram, options: Transcri
   const spans = soundingSpans(heard, framesPerSecond);
   // Silences mislead the timestamps and fill windows of their own. One window without timestamps has neither trouble.
   const staysWhole = spans.length > 0 && !timestamps && sound.frames <= sound.settings.window;
-  for (const span of staysWhole ? [[0, sound.frames] as Span] : spans) {
+  for (const span of staysWhole ? [[0, sound.frames] as FrameSpan] : spans) {
     for await (const { phrases, reached } of readSpan(job, sound, heard, span, timestamps)) {
       for (const phrase of phrases) {
         const [start, end] = [phrase.start, phrase.end].map(secondsAt);

@@ -189,14 +189,8 @@ export class Bert extends Model {
     const [mask, typeIds] = (['mask', 'typeIds'] as const).map((key) => perToken(op, key, options[key], tokens));
     const { segments } = this.#encoder;
     const types = segments > 0 ? typeIds?.to('int32') : undefined;
-    if (
-      types &&
-      types
-        .clamp(0, segments - 1)
-        .ne(typeIds!)
-        .any()
-        .item()
-    ) {
+    const clamped = types?.clamp(0, segments - 1);
+    if (clamped?.ne(typeIds!).any().item()) {
       throw new ArgumentError(`${op}: typeIds must be whole numbers below the model's type_vocab_size, ${segments}`);
     }
     return this.#encoder.run(tokens, mask?.to('bool'), types);

@@ -2,7 +2,7 @@ import { ArgumentError, type Tensor } from '../../index.js';
 import { flag, guarded, optionsOf, parseOptions, refuse, refuseSurplus } from '../../support/kinds.js';
 import { isArrayOf, isCount, isString } from '../../support/values.js';
 import { KeyValueCache } from '../blocks/key-value-cache.js';
-import { type Generation, generation, type Pieces, textPieces } from '../generation/generation.js';
+import { type Generation, generation, type TextPieces, textPieces } from '../generation/generation.js';
 import { type GenerateOptions, readGenerateOptions } from '../generation/options.js';
 import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
@@ -14,7 +14,7 @@ import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 import type { ChatMessage } from '../tokenizer/types.js';
 import type { Weights } from '../weights/weights.js';
 import { Chat, CHAT_OPTIONS, type ChatOptions, isMessage } from './chat.js';
-import { describe, type Description } from './description.js';
+import { type CausalDescription, describe } from './description.js';
 import { type TokenIds, tokenTensor } from './token-ids.js';
 
 /** Options of `CausalLM.forward`. */
@@ -46,10 +46,10 @@ export class CausalLM extends Model {
   readonly tokenizer: AutoTokenizer;
   /** The most tokens that the model can attend to, prompt included. */
   readonly contextLength: number;
-  readonly #description: Description;
+  readonly #description: CausalDescription;
   readonly #decode: Decoder;
 
-  private constructor(weights: Weights, description: Description) {
+  private constructor(weights: Weights, description: CausalDescription) {
     super(weights);
     this.tokenizer = description.tokenizer;
     this.contextLength = description.spec.context;
@@ -135,13 +135,13 @@ export class CausalLM extends Model {
     return new Reader(op, spec, lastLogits, longest);
   }
 
-  #continue(op: string, prompt: number[], options: GenerateOptions, reader: Reader, before?: number[]): Pieces {
+  #continue(op: string, prompt: number[], options: GenerateOptions, reader: Reader, before?: number[]): TextPieces {
     const { tokenizer, defaults, endTokens } = this.#description;
     const { contextLength } = this;
     return textPieces({ op, prompt, contextLength, defaults, endTokens, reader }, options, tokenizer, before);
   }
 
-  async *#readAfresh(op: string, prompt: number[], options: GenerateOptions, before: number[]): Pieces {
+  async *#readAfresh(op: string, prompt: number[], options: GenerateOptions, before: number[]): TextPieces {
     const reader = this.run(op, () => this.#newReader(op));
     try {
       return yield* this.#continue(op, prompt, options, reader, before);
@@ -150,7 +150,7 @@ export class CausalLM extends Model {
     }
   }
 
-  async *#answer(op: string, messages: readonly ChatMessage[], options: GenerateOptions, reader: Reader): Pieces {
+  async *#answer(op: string, messages: readonly ChatMessage[], options: GenerateOptions, reader: Reader): TextPieces {
     const prompt = this.run(op, () => this.#promptIds(op, messages));
     // A trainable model's weights may have changed since it filled the cache.
     const cachedTokens = reader.rewind(this.module ? [] : prompt);

@@ -1,7 +1,7 @@
 import { ArgumentError, DeletedError, Owner } from '../../index.js';
 import { guarded, optionsOf, text as textKind } from '../../support/kinds.js';
 import { isArrayOf, isRecord, isString } from '../../support/values.js';
-import { type Generation, generation, type Pieces } from '../generation/generation.js';
+import { type Generation, generation, type TextPieces } from '../generation/generation.js';
 import { type GenerateOptions, readGenerateOptions } from '../generation/options.js';
 import type { Reader } from '../generation/reader.js';
 import type { ChatMessage } from '../tokenizer/types.js';
@@ -21,7 +21,7 @@ export const isMessage = (value: unknown): value is ChatMessage =>
 const MESSAGES = /* @__PURE__ */ guarded('an array of { role, content }', (value) => isArrayOf(value, isMessage));
 
 /** The model's side: answers `messages`, reading on from what the reader holds. */
-type Answer = (op: string, messages: readonly ChatMessage[], options: GenerateOptions, reader: Reader) => Pieces;
+type Answer = (op: string, messages: readonly ChatMessage[], options: GenerateOptions, reader: Reader) => TextPieces;
 
 /**
  * A conversation, which keeps the model's cache from turn to turn. `CausalLM.chat` makes one; the caller deletes it.
@@ -61,7 +61,7 @@ export class Chat extends Owner {
     this.#reader.delete();
   }
 
-  async *#turn(question: ChatMessage, options: GenerateOptions): Pieces {
+  async *#turn(question: ChatMessage, options: GenerateOptions): TextPieces {
     const op = 'chat.send';
     this.#requireAlive();
     // An aborted turn is over, even if nobody has asked it for another piece.

@@ -8,19 +8,19 @@ import type { DecoderSpec } from '../networks/decoder.js';
 import { ggufTokenizer, loadChatTokenizer } from '../tokenizer/files.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
 
-export interface Description extends GenerationSettings {
+export interface CausalDescription extends GenerationSettings {
   spec: DecoderSpec;
   tokenizer: AutoTokenizer;
 }
 
-async function describeFolder(repository: Repository): Promise<Description> {
+async function describeFolder(repository: Repository): Promise<CausalDescription> {
   const config = await repository.config('config.json', { required: true });
   const spec = familyOf(DECODERS, config).fromConfig(config);
   const tokenizer = await loadChatTokenizer(repository, config);
   return { spec, tokenizer, ...(await loadGenerationSettings(repository, config, tokenizer)) };
 }
 
-async function describeGguf(repository: Repository, file: string): Promise<Description> {
+async function describeGguf(repository: Repository, file: string): Promise<CausalDescription> {
   const { format, entries, metadata: values } = await repository.inspect(file);
   const label = `${repository.op}: ${file}`;
   if (format !== 'gguf')
@@ -35,5 +35,5 @@ async function describeGguf(repository: Repository, file: string): Promise<Descr
   return { spec, tokenizer, defaults, endTokens };
 }
 
-export const describe = (repository: Repository): Promise<Description> =>
+export const describe = (repository: Repository): Promise<CausalDescription> =>
   repository.singleFile ? describeGguf(repository, repository.singleFile) : describeFolder(repository);

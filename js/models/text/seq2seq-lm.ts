@@ -4,7 +4,7 @@ import type { Memory } from '../blocks/attention.js';
 import type { KeyValueCache } from '../blocks/key-value-cache.js';
 import { familyOf, SEQ2SEQ } from '../families/table.js';
 import { type GenerationSettings, loadGenerationSettings } from '../generation/defaults.js';
-import { type Generation, generation, type Pieces, textPieces } from '../generation/generation.js';
+import { type Generation, generation, type TextPieces, textPieces } from '../generation/generation.js';
 import { type GenerateOptions, readGenerateOptions } from '../generation/options.js';
 import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
@@ -103,7 +103,7 @@ export class Seq2SeqLM extends Model {
     });
   }
 
-  async *#answer(op: string, ids: number[], options: GenerateOptions): Pieces {
+  async *#answer(op: string, ids: number[], options: GenerateOptions): TextPieces {
     const { encode, decode } = this.#passes;
     const rowOf = (tokens: number[]) => Tensor.from([tokens], { dtype: 'int32' });
     let memories: Memory[] | undefined;

@@ -10,11 +10,11 @@ import { namedTokens, type Recipe, type TokenizerFile } from './recipe.js';
 import type { BatchOptions, ChatMessage, EncodeChatOptions, TokenBatch, Tokenizer } from './types.js';
 import { type LibraryModel, modelOf } from './words.js';
 
-const isMessage = (value: unknown): value is ChatMessage => isRecord(value) && isString(value.role);
+const hasRole = (value: unknown): value is ChatMessage => isRecord(value) && isString(value.role);
 const MESSAGES = guarded('at least one message of { role, content }', (value) => {
   // A turn that only calls tools has no content.
   const hasContent = (message: object) => Reflect.get(message, 'content') != null || 'tool_calls' in message;
-  return isArrayOf(value, isMessage) && value.length > 0 && value.every(hasContent);
+  return isArrayOf(value, hasRole) && value.length > 0 && value.every(hasContent);
 });
 const TIMESTAMPS = /<\|\d+\.\d+\|>/g;
 const SIDE = choice('left', 'right');
@@ -28,8 +28,8 @@ const CHAT_OPTIONS = optionsOf<EncodeChatOptions>({
 export class BaseTokenizer implements Tokenizer {
   /** @internal Those of a tokenizer_config.json. */
   readonly settings: Config;
-  /** For `files`. The model holds on to nearly all of it anyway. */
-  readonly #file: TokenizerFile;
+  /** The `model` of its tokenizer.json. */
+  readonly #modelSettings: TokenizerFile['model'];
   readonly #model: LibraryModel;
   readonly #specials: Set<number>;
   readonly #decode: (tokens: string[]) => string;
@@ -43,7 +43,8 @@ export class BaseTokenizer implements Tokenizer {
     this.settings = settings;
     this.#chat = chat;
     try {
-      const file = (this.#file = describe());
+      const file = describe();
+      this.#modelSettings = file.model;
       const model = (this.#model = modelOf(file));
       this.#specials = new Set(file.added_tokens.filter((token) => token.special).map((token) => token.id));
       this.#encode = textEncoder(file, model, settings);
@@ -201,7 +202,7 @@ export class BaseTokenizer implements Tokenizer {
 
   /** @internal Whether a token within a word has a mark, as WordPiece's ##. */
   get marksSubwords(): boolean {
-    return Boolean(this.#file.model.continuing_subword_prefix);
+    return Boolean(this.#modelSettings.continuing_subword_prefix);
   }
 
   /** @internal */
@@ -217,7 +218,7 @@ export class BaseTokenizer implements Tokenizer {
 
   /** BPE keeps the spaces that the text had, so there transformers passes over this setting. */
   #tidy(text: string): string {
-    return this.settings.values.clean_up_tokenization_spaces && !this.#file.model.merges ? cleanUp(text) : text;
+    return this.settings.values.clean_up_tokenization_spaces && !this.#modelSettings.merges ? cleanUp(text) : text;
   }
 
   #textOf(ids: number[]): string {

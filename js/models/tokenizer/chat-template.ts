@@ -2,7 +2,7 @@ import { ArgumentError, FormatError, FourlaneError } from '../../index.js';
 import { isRecord, isString, messageOf } from '../../support/values.js';
 import { Config, impostor, parseJson } from '../config.js';
 import type { Repository } from '../hub/repository.js';
-import type { Chat, Recipe } from './recipe.js';
+import type { ChatTemplate, Recipe } from './recipe.js';
 import type { Render } from './template-engine.js';
 
 /** What a text is, if it cannot be a template. */
@@ -27,7 +27,7 @@ async function chatOf<Found>(
   label: string,
   found: Found | undefined,
   read = (given: Found): unknown => given,
-): Promise<Chat> {
+): Promise<ChatTemplate> {
   const engine = found == null ? undefined : await import('./template-engine.js');
   const parsed = new Map<string, Render>();
   function templates(): Record<string, unknown> {
@@ -49,7 +49,7 @@ async function chatOf<Found>(
   return { render };
 }
 
-export const chatIn = ({ label, values }: Config, key = 'chat_template'): Promise<Chat> =>
+export const chatIn = ({ label, values }: Config, key = 'chat_template'): Promise<ChatTemplate> =>
   chatOf(`${label}: ${key}`, values[key]);
 
 /** A file that cannot be a template is kept out of the cache, and yet does not stop the load. */
@@ -67,7 +67,7 @@ async function readTemplate(repository: Repository, file: string): Promise<strin
 }
 
 /** The template's own file comes first, then `settings`, which are tokenizer_config.json, and then a processor's. */
-async function loadChat(repository: Repository, settings: Config): Promise<Chat> {
+async function loadChat(repository: Repository, settings: Config): Promise<ChatTemplate> {
   const source = await readTemplate(repository, 'chat_template.jinja');
   if (source !== undefined) return chatOf(`${repository.op}: chat_template.jinja`, source);
   if (settings.has('chat_template')) return chatIn(settings);

@@ -10,7 +10,7 @@ export interface TokenizerFile extends Record<string, unknown> {
   model: Record<string, unknown>;
 }
 
-export interface Chat {
+export interface ChatTemplate {
   /** Lays a conversation out as the model was trained to read it. */
   render(op: string, variables: Record<string, unknown>): string;
 }
@@ -22,7 +22,7 @@ export interface Recipe {
   describe(): TokenizerFile;
   /** Those of a tokenizer_config.json. */
   settings: Config;
-  chat?: Chat;
+  chat?: ChatTemplate;
 }
 
 /** Settings give a token as its text, or as an object with flags. */
