@@ -4,7 +4,7 @@ const { AutoTokenizer, Bert } = require('fourlane/models');
 const { cases, chat, texts, vocabularies } = require('../fixtures/models/auto-tokenizers.json');
 const { expectRejection, scratchFolder } = require('../io/support');
 const { fixture, withModel } = require('./support');
-const { expectResults } = require('./tokenizer-support');
+const { expectTokens } = require('./tokenizer-support');
 
 const newFolder = scratchFolder();
 const caseOf = (type) => cases.find((each) => each.type === type);
@@ -21,7 +21,7 @@ function loadFiles(files) {
 const loadType = (type, edits) => loadFiles({ ...filesOf(caseOf(type)), ...edits });
 
 function expectTransformers(tokenizer, expected) {
-  expectResults(tokenizer, texts, expected);
+  expectTokens(tokenizer, texts, expected);
   const options = [{ variables: { enable_thinking: false } }, undefined, { addGenerationPrompt: false }];
   expect(expected.chats && options.map((option) => tokenizer.encodeChat(chat, option))).toEqual(expected.chats);
 }
@@ -40,7 +40,7 @@ test.each([
 });
 
 test('a vocabulary needs no other file', async () => {
-  expectResults(await loadFiles(vocabularies.bert), texts, caseOf('bert').expected);
+  expectTokens(await loadFiles(vocabularies.bert), texts, caseOf('bert').expected);
   const vocab = vocabularies.bytes['vocab.json'];
   expect((await loadFiles(vocabularies.bytes)).encode('the cat')).toEqual([vocab.the, vocab.Ġcat]);
 });
@@ -64,10 +64,8 @@ test('offsets point into each text of a pair, and are zero for the rest', async 
   expect(tokenizer.batch([])).toEqual({ ids: [], mask: [], typeIds: [], offsets: [] });
   expect(tokenizer.batch(['the cat'], { maxLength: 2 }).ids).toEqual([[2, 3]]);
   const [first, second] = ['the cats', 'a'].map((text) => tokenizer.pieces(text));
-  expect(tokenizer.arrange(first, second)).toMatchObject({
-    sequences: [null, 0, 0, 0, null, 1, null],
-    words: [null, 0, 1, 1, null, 0, null],
-  });
+  expect([first.words, second.words]).toEqual([[0, 1, 1], [0]]);
+  expect(tokenizer.arrange(first, second).sequences).toEqual([null, 0, 0, 0, null, 1, null]);
 });
 
 test.each(['t5', 'gemma3_text'])('%s takes a word of more tokens than a call takes arguments', async (type) => {

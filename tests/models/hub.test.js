@@ -1,18 +1,18 @@
-const { existsSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } = require('node:fs');
+const { existsSync, readFileSync, truncateSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { Bert, CausalLM } = require('fourlane/models');
 const { bert: expected, gpt2 } = require('../fixtures/models/tiny.json');
 const { expectRejection, scratchFolder, withServer } = require('../io/support');
 const { expectClose } = require('../support');
+const { filesIn } = require('./hub-support');
 const { fixture, withModel, withScopedModel } = require('./support');
 
 const newFolder = scratchFolder();
 const WEIGHTS = readFileSync(fixture('bert/model.safetensors'));
-const filesIn = (folder) =>
-  readdirSync(folder, { recursive: true })
-    .map((name) => join(folder, name))
-    .filter((path) => statSync(path).isFile());
-const cachedWeights = (cache) => filesIn(cache).filter((path) => /model\.safetensors|partial/.test(path));
+const cachedWeights = (cache) =>
+  filesIn(cache)
+    .filter((name) => /model\.safetensors|partial/.test(name))
+    .map((name) => join(cache, name));
 
 const expectWorking = (loading) =>
   withScopedModel(loading, (bert) =>

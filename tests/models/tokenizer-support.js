@@ -1,5 +1,5 @@
 /** Expects what `results` of generate_auto_tokenizers.py found in transformers. */
-function expectResults(tokenizer, texts, { ids, offsets, decoded, pairs }) {
+function expectTokens(tokenizer, texts, { ids, offsets, decoded, pairs }) {
   const beside = (results) => texts.map((text, at) => [text, results[at]]);
   expect(beside(texts.map((text) => tokenizer.encode(text)))).toEqual(beside(ids));
   expect(beside(texts.map((text) => tokenizer.batch([text]).offsets.flat(2)))).toEqual(beside(offsets));
@@ -7,4 +7,4 @@ function expectResults(tokenizer, texts, { ids, offsets, decoded, pairs }) {
   expect(tokenizer.batch(texts, { pairs: [...texts].reverse(), maxLength: 14 })).toMatchObject(pairs);
 }
 
-module.exports = { expectResults };
+module.exports = { expectTokens };
