@@ -13,6 +13,12 @@ const PARTS = {
   nn: ['layers', 'optim', 'lora', 'internals', 'index'],
   // `format` comes late, so that all that runs a graph stays free of the file format.
   onnx: 'operators step constants passes program format functions compile loading model index'.split(' '),
+  models: [
+    'kinds config labels options turns hub',
+    'quantization weights tuning loading model',
+    'tokenizer images blocks networks families generation',
+    'text speech vision pipelines index',
+  ].flatMap((line) => line.split(' ')),
 };
 
 /** What an extension may include besides its own files: headers that need nothing linked. */
