@@ -1,4 +1,4 @@
-const { existsSync } = require('node:fs');
+const { existsSync, readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { examples, falseClaims, pages } = require('./support/examples');
 const { packedApp, root } = require('./support/packed');
@@ -19,8 +19,20 @@ test('a false claim is found', async () => {
   expect(await falseClaims(app, code)).toEqual(['"12" is 1', '"3" is 2', '"false" is true', '"0" is never reached']);
 });
 
-test.each(pages)('the links of %s lead to files', (page, text) => {
+/** The anchors that GitHub gives a page's headings. */
+const anchorsOf = (path) =>
+  [...readFileSync(path, 'utf8').matchAll(/^#+ (.+)$/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+test.each(pages)('the links of %s lead to files and headings', (page, text) => {
   const prose = text.replace(/^```[^]*?^```$|`[^`\n]*`/gm, '');
-  const targets = [...prose.matchAll(/\]\((?!\w+:)([^)#]+)[^)]*\)/g)].map((match) => match[1]);
-  expect(targets.filter((target) => !existsSync(join(root, page, '..', target)))).toEqual([]);
+  const broken = [...prose.matchAll(/\]\((?!\w+:)([^)#]*)#?([^)]*)\)/g)].filter(([, file, anchor]) => {
+    const path = file ? join(root, page, '..', file) : join(root, page);
+    return !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
 });

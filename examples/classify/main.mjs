@@ -1,13 +1,11 @@
-// Says what a JPEG or PNG picture shows. In a browser, a canvas does the decoding and getImageData() gives the pixels.
+// Says what a JPEG or PNG picture shows. In a browser, the pipeline takes the File itself.
 import { readFileSync } from 'node:fs';
-import { scope } from 'fourlane';
-import { ResNet } from 'fourlane/models';
+import { pipeline } from 'fourlane/models';
 import jpeg from 'jpeg-js';
 import { PNG } from 'pngjs';
 import { modelSource, runCommand, showProgress, UsageError, userPath } from '../command.mjs';
 
-const USAGE = 'npm run classify -- <a JPEG or PNG file> [--model id]';
-const GUESSES = 5;
+const USAGE = 'npm run classify -- <a JPEG or PNG file> [--model id of a ResNet, ViT or DINOv2]';
 
 function readImage(path) {
   const bytes = readFileSync(path);
@@ -21,16 +19,11 @@ function readImage(path) {
 await runCommand(USAGE, { model: 'microsoft/resnet-50' }, async (files, { model }) => {
   if (files.length !== 1) throw new UsageError('Name one picture.');
   const image = readImage(userPath(files[0]));
-  const net = await ResNet.load(modelSource(model), { onProgress: showProgress });
+  const classify = await pipeline('image-classification', modelSource(model), { onProgress: showProgress });
 
   const start = performance.now();
-  scope(() => {
-    const probabilities = net.forward(net.preprocess(image)).softmax().flatten();
-    const { values, indices } = probabilities.topk(Math.min(GUESSES, probabilities.size));
-    indices.toArray().forEach((index, rank) => {
-      console.log(`${(100 * values.get(rank)).toFixed(1).padStart(6)}%  ${net.labels?.[index] ?? `class ${index}`}`);
-    });
-  });
+  for (const { label, score } of await classify(image))
+    console.log(`${(100 * score).toFixed(1).padStart(6)}%  ${label}`);
   console.log(`Classified in ${(performance.now() - start).toFixed(0)} ms.`);
-  net.delete();
+  classify.delete();
 });

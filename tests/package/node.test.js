@@ -22,9 +22,11 @@ async function resultOf(file, text) {
   return JSON.parse(await app.node(file));
 }
 
-test('the package holds dist/ and nothing of the sources', () => {
+test('the package holds dist/, the manual, and nothing of the sources', () => {
   const files = readdirSync(app.path('node_modules/fourlane')).filter((name) => name !== 'README.md');
-  expect(files.sort()).toEqual(['LICENSE', 'dist', 'package.json']);
+  expect(files.sort()).toEqual(['LICENSE', 'dist', 'docs', 'package.json']);
+  const pages = readdirSync(join(root, 'docs')).filter((name) => /\.(md|svg)$/.test(name));
+  expect(readdirSync(app.path('node_modules/fourlane/docs'))).toEqual(pages);
 });
 
 test('by import', async () => {
