@@ -42,7 +42,7 @@ const MODEL_OPTIONS = optionsOf<ModelOptions>({
   ...HUB_OPTIONS,
 });
 
-/** Of the options about heads, those that the model `takes` pass, and the others are refused. */
+/** @internal Of the options about heads, those that the model `takes` pass, and the others are refused. */
 export function checkModelOptions(
   op: string,
   options: ModelOptions,

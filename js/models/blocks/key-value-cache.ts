@@ -1,6 +1,6 @@
 import { ArgumentError, DeletedError, Owner, scope, ShapeError, Tensor } from '../../index.js';
 
-/** The sizes of a model that shape its cache. */
+/** @internal The sizes of a model that shape its cache. */
 export interface CacheShape {
   layers: number;
   keyHeads: number;

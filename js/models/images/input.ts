@@ -13,8 +13,8 @@ const BITMAP_SOURCE = /^(Blob|File|ImageBitmap|OffscreenCanvas|VideoFrame|(HTML|
 const STILL_SOURCE = /^(Blob|File|(HTML|SVG)ImageElement)$/;
 
 /**
- * @internal Checks an image, and gives a function for the pixels that it has now: a canvas moves on, and a buffer may be
- * filled again. A file is decoded only when it is asked for. Bytes are copied unless they are `usedAtOnce`.
+ * @internal Checks an image, and gives a function for the pixels that it has now: a canvas moves on, and a buffer may
+ * be filled again. A file is decoded only when it is asked for. Bytes are copied unless they are `usedAtOnce`.
  */
 export function holdImage(op: string, image: ImageInput, usedAtOnce: boolean, signal: AbortSignal | undefined) {
   const kind = tagOf(image);

@@ -13,11 +13,11 @@ export interface CallOptions {
 /** @internal */
 export const CALL_OPTIONS = /* @__PURE__ */ optionsOf<CallOptions>({ signal: abortSignal });
 
-/** One thing that a kind of model is used for. `Call` is the signature of its pipeline. */
+/** @internal One thing that a kind of model is used for. `Call` is the signature of its pipeline. */
 export interface Task<Kind extends Model, Call> {
   /** Loads a model with what the task needs, such as its head. */
   load(source: ModelSource, options: ModelOptions): Promise<Kind>;
-  /** Gives the pipeline's function, or throws if `model`, which may be any that the caller has loaded, cannot do the task. */
+  /** Gives the pipeline's function, or throws if `model`, which may be any loaded one, cannot do the task. */
   bind(op: string, model: Kind): Call;
 }
 

@@ -34,7 +34,7 @@ export interface ClassifyTokens {
 type Guess = Pick<Entity, 'label' | 'score'>;
 type Word = Omit<Entity, 'word'>;
 
-/** Windows that overlap by a quarter. Each speaks for its own stretch of tokens, which ends halfway through an overlap. */
+/** Windows that overlap by a quarter. Each speaks for its own stretch, which ends halfway through an overlap. */
 function windowsOf({ tokenizer }: Bert, pieces: Pieces, room: number) {
   const overlap = room >> 2;
   return windowStarts(pieces.ids.length, room, overlap).map((start, at, { length }) => {

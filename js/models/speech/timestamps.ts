@@ -42,7 +42,7 @@ export function timestampRules(
   };
 }
 
-/** The phrases in the tokens of a window that starts at frame `offset`. A last one that has only its start has no ids. */
+/** The phrases in the tokens of a window that starts at frame `offset`. A last one with only its start has no ids. */
 export function phrasesOf(tokens: readonly number[], { end, noTimestamps }: SpecialTokens, offset: number): Phrase[] {
   const phrases: Phrase[] = [];
   let open: Phrase | undefined;

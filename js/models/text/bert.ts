@@ -141,7 +141,7 @@ export class Bert extends Model {
     });
   }
 
-  /** A row for each text, truncated, pooled and normalized as the model's own files say. Mostly it is `hiddenSize` long. */
+  /** A row for each text, truncated, pooled and normalized as the model's files say. Most are `hiddenSize` long. */
   embed(texts: string | readonly string[], ...surplus: never[]): Tensor {
     TEXT_OR_TEXTS.parse(texts, 'Bert.embed', 'texts');
     refuseSurplus('Bert.embed', surplus);

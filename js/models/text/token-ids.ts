@@ -5,7 +5,7 @@ import { show } from '../../support/values.js';
 /** Token ids, [batch, tokens]: an integer tensor, or a row of numbers for each sequence. */
 export type TokenIds = Tensor | readonly (readonly number[])[];
 
-/** `ids` as a tensor of the open scope, or itself. */
+/** @internal `ids` as a tensor of the open scope, or itself. */
 export function tokenTensor(op: string, ids: TokenIds, room: number): Tensor {
   if (!(ids instanceof Tensor) && !Array.isArray(ids)) {
     throw new ArgumentError(`${op}: ids must be an integer tensor or nested arrays, not ${show(ids)}`);

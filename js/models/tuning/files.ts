@@ -2,22 +2,25 @@
 import { noGrad, scope, type Tensor } from '../../index.js';
 import { dataViewOf, joinBytes, utf8 } from '../../support/bytes.js';
 
-/** The parts of each file, by its name. One without parts must not be in the folder. */
+/** @internal The parts of each file, by its name. One without parts must not be in the folder. */
 export type Files = Map<string, Uint8Array[] | undefined>;
 
 /** The bytes of each file, by its path within the folder. */
 export type EncodedFiles = Record<string, Uint8Array<ArrayBuffer>>;
 
+/** @internal */
 export const encodedFiles = (files: Files): EncodedFiles =>
   Object.fromEntries([...files].flatMap(([name, parts]) => (parts ? [[name, joinBytes(parts)]] : [])));
 
 /**
  * Turns each float of a JSON text into a marked string, which `jsonFile` writes back as it was. JavaScript would make
  * 1 of 1.0, and transformers refuses an integer where it expects a float.
+ * @internal
  */
 export const markFloats = (json: string): string =>
   json.replace(/"(?:\\.|[^"\\])*"|(-?\d+[.e][\d.e+-]+)/gi, (match, float) => (float ? `"\\u0000${float}"` : match));
 
+/** @internal */
 export const jsonFile = (values: object): Uint8Array[] => [
   utf8(`${JSON.stringify(values, null, 2).replace(/"\\u0000([\d.e+-]+)"/gi, '$1')}\n`),
 ];
@@ -25,6 +28,7 @@ export const jsonFile = (values: object): Uint8Array[] => [
 /**
  * Unlike `encode` of fourlane/io, this makes its float32 tensors one at a time. A quantized model would otherwise have
  * to be dense all at once, in a heap that never shrinks.
+ * @internal
  */
 export function safetensorsFile(tensors: (readonly [name: string, make: () => Tensor])[], metadata = {}): Uint8Array[] {
   const header: Record<string, object> = { __metadata__: { format: 'pt', ...metadata } };

@@ -26,7 +26,7 @@ function changesOf({ tensors }: Ledger, adapted: string[]) {
   return { whole, names: [...tensors.keys()].filter((name) => changed.includes(name) || isWithin(name, whole)) };
 }
 
-/** `model` is the one whose method was called. */
+/** @internal `model` is the one whose method was called. */
 export function adapterFiles(op: string, lora: LoraAdapter | undefined, model?: Ledger): Files {
   if (!lora?.describe) return refuse(lora, op, 'lora', "what lora() of 'fourlane/nn' returns");
   const { layers: described, dropout, moduleNames } = lora.describe(op);
