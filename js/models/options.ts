@@ -16,8 +16,8 @@ export type HeadKind = 'text-classification' | 'token-classification' | 'questio
 /** Options of every model's `load`. */
 export interface ModelOptions extends HubOptions {
   /**
-   * How to hold the matrices. By default they stay as the file has them. `'q4'` is a mix of formats, chosen for quality,
-   * that is no larger than llama.cpp's Q4_K_M.
+   * How to hold the matrices. By default they stay as the file has them. `'q4'` is a mix of formats, chosen for
+   * quality, that is no larger than llama.cpp's Q4_K_M.
    */
   weights?: 'float32' | 'q8_0' | 'q4_0' | 'q4';
   /** Gives a `Bert` or a `ViT` a fresh head with these classes, in place of any that is stored. */

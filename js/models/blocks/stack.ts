@@ -43,7 +43,7 @@ export interface Pass {
   lastOnly?: boolean;
   /** Likewise the first's. */
   firstOnly?: boolean;
-  /** Runs the block of this number alone, so that the caller may pause before the next. The final norm comes with the last. */
+  /** Runs this block alone, so that the caller may pause before the next. The final norm comes with the last. */
   block?: number;
 }
 

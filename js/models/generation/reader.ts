@@ -22,7 +22,7 @@ export class Reader {
     this.#cache = new KeyValueCache(model).keep();
   }
 
-  /** Forgets all that `prompt` does not start with, and gives the count of what is left. Its last token is read anew. */
+  /** Forgets all that `prompt` does not start with, and counts what is left. Its last token is read anew. */
   rewind(prompt: readonly number[]): number {
     let shared = 0;
     while (this.model.causal && shared < prompt.length - 1 && prompt[shared] === this.#held[shared]) shared++;

@@ -5,7 +5,14 @@ import { textReader } from './reading.js';
 import { bestLabels, type LabelScore, TOP_OPTIONS, type TopOptions } from './scores.js';
 
 /** A text to classify, or two that are read together, such as a premise and a hypothesis. */
-export type TextOrPair = string | { text: string; textPair?: string };
+export type TextOrPair =
+  | string
+  | {
+      /** The first text. */
+      text: string;
+      /** The second. An empty one is none. */
+      textPair?: string;
+    };
 
 /** The pipeline of 'text-classification'. `topK` is 1 by default. */
 export interface ClassifyText {

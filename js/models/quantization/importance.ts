@@ -8,7 +8,7 @@ const square = (value: number) => value * value;
 
 /**
  * A transformer has a few inputs that are hundreds of times the rest, and training marks their columns: the weights
- * hardly vary, or are large on the whole, or are small but for a few. Weighing an ordinary column too high costs little.
+ * hardly vary, or are large on the whole, or are small but for a few. Overrating an ordinary column costs little.
  */
 export class ColumnImportance {
   private rows = 0;

@@ -59,7 +59,7 @@ export function specialTokens(defaults: Config, config: Config, tokenizer: AutoT
   };
 }
 
-/** The tokens after `start`, as transformers chooses them. A null stands for the language that is yet to be detected. */
+/** The tokens after `start`, as transformers chooses them. A null stands for a language yet to be detected. */
 export function instructions(
   op: string,
   { languages, tasks, forced, noTimestamps }: SpecialTokens,

@@ -13,8 +13,11 @@ export const ADAPTER_CONFIG = 'adapter_config.json';
 export const ADAPTER_WEIGHTS = 'adapter_model.safetensors';
 
 /** The settings that are honoured, or have no bearing on the result. Any other must be off. */
-const KNOWN =
-  /^(r|bias|revision|lora_(alpha|dropout)|use_rslora|fan_in_fan_out|ensure_weight_tying|init_lora_weights|inference_mode|megatron_core|auto_mapping|qalora_group_size|layers_to_transform|modules_to_save|\w+_pattern|(target|exclude)_modules|(peft|task|base_model|eva|runtime)_\w+)$/;
+const KNOWN = /* @__PURE__ */ RegExp(
+  '^(r|bias|revision|lora_(alpha|dropout)|use_rslora|fan_in_fan_out|ensure_weight_tying|init_lora_weights|' +
+    'inference_mode|megatron_core|auto_mapping|qalora_group_size|layers_to_transform|modules_to_save|' +
+    '\\w+_pattern|(target|exclude)_modules|(peft|task|base_model|eva|runtime)_\\w+)$',
+);
 /** The other ways to start an adapter change the model's own weights. */
 const PLAIN_START = /^(true|false|gaussian|eva|orthogonal)$/;
 const NAMES = guarded<string | string[]>(

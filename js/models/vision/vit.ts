@@ -112,7 +112,7 @@ export class ViT extends Model {
     return loadModel(repository, layoutOf(family, !!freshLabels), (weights) => new ViT(weights, description));
   }
 
-  /** Resizes, crops and normalizes an image as the model's config says, into [1, 3, height, width]. Alpha is dropped. */
+  /** Resizes, crops and normalizes an image as the model's files say, into [1, 3, height, width]. Alpha is dropped. */
   preprocess(image: ImageLike, ...surplus: never[]): Tensor {
     checkImage('ViT.preprocess', image);
     refuseSurplus('ViT.preprocess', surplus);
