@@ -11,7 +11,7 @@ export type { GenerateOptions } from './generation/options.js';
 export type { FinishReason } from './generation/tokens.js';
 export { download } from './hub/download.js';
 export type { ImageInput } from './images/input.js';
-export type { Model } from './model.js';
+export type { Model, Trainable } from './model.js';
 export type { HeadKind, ModelOptions, ModelSource } from './options.js';
 export type { RecognizeSpeech } from './pipelines/automatic-speech-recognition.js';
 export type { ExtractFeatures } from './pipelines/feature-extraction.js';

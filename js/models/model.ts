@@ -79,3 +79,8 @@ export abstract class Model extends Owner {
     this.#weights.delete();
   }
 }
+
+/** A model that was loaded with `trainable: true`. */
+export type Trainable<Kind extends Model> = Kind & {
+  /** Its parameters, under transformers' names. */ readonly module: Module;
+};

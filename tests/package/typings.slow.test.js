@@ -11,7 +11,7 @@ const PROGRAM = `
   import { F, ShapeError, Tensor, info, ready, scope } from 'fourlane';
   import type { DType, ReadyOptions } from 'fourlane';
   import { load } from 'fourlane/io';
-  import { Bert, type Progress } from 'fourlane/models';
+  import { Bert, pipeline, type Progress } from 'fourlane/models';
   import { Linear, optim } from 'fourlane/nn';
   import { OnnxModel } from 'fourlane/onnx';
 
@@ -28,6 +28,11 @@ const PROGRAM = `
     const loaded: Tensor = (await load('./weights.safetensors')).tensors['weight'];
     const onProgress = ({ file, loaded }: Progress): string => file + loaded.toFixed();
     const embedded: Tensor = (await Bert.load('./model', { onProgress })).embed(['text']);
+    using tuned = await Bert.load('./model', { trainable: true, labels: ['no', 'yes'] });
+    new optim.Adam(tuned.module.parameters()).step();
+    using classify = await pipeline('text-classification', tuned);
+    (await classify('text'))[0].score.toFixed();
+    (await classify(['text']))[0][0].label.trim();
     using model = await OnnxModel.load('./model.onnx', { onProgress, externalData: { data: new Uint8Array() } });
     const { logits } = model.run({ x });
     const { parts } = model.run<{ parts: Tensor[] }>({ list: [x, logits.relu()], none: null }, { outputs: ['parts'] });

@@ -15,7 +15,7 @@ import { whisper } from '../families/whisper.js';
 import { loadGenerationSettings } from '../generation/defaults.js';
 import { Repository } from '../hub/repository.js';
 import { loadModel } from '../loading.js';
-import { Model } from '../model.js';
+import { Model, type Trainable } from '../model.js';
 import { buildWhisper, type WhisperNetwork } from '../networks/whisper.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { type TokenIds, tokenTensor } from '../text/token-ids.js';
@@ -76,7 +76,10 @@ export class Whisper extends Model {
     this.#network = buildWhisper(description.spec, weights);
   }
 
+  /** Loads a model to train, which has a `module`. */
+  static load(source: ModelSource, options: ModelOptions & { trainable: true }): Promise<Trainable<Whisper>>;
   /** Loads a model's folder, by path, URL or Hugging Face id, and `fourlane/fft` with it. The caller deletes it. */
+  static load(source: ModelSource, options?: ModelOptions, ...surplus: never[]): Promise<Whisper>;
   static async load(source: ModelSource, options: ModelOptions = {}, ...surplus: never[]): Promise<Whisper> {
     checkModelOptions('Whisper.load', options, surplus);
     const repository = await Repository.open('Whisper.load', source, options);

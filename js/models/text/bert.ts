@@ -6,7 +6,7 @@ import { ENCODERS, familyOf } from '../families/table.js';
 import { Repository } from '../hub/repository.js';
 import { TEXT_OR_TEXTS } from '../kinds.js';
 import { loadModel } from '../loading.js';
-import { Model } from '../model.js';
+import { Model, type Trainable } from '../model.js';
 import { buildEncoder, type Encoder, type EncoderSpec, roomOf, WORDS } from '../networks/encoder.js';
 import {
   buildHead,
@@ -104,10 +104,13 @@ export class Bert extends Model {
     if (weights.has('pooler.dense.weight')) weights.linear('pooler.dense', -1, -1);
   }
 
+  /** Loads a model to train, which has a `module`. */
+  static load(source: ModelSource, options: ModelOptions & { trainable: true }): Promise<Trainable<Bert>>;
   /**
    * Loads a BERT, DistilBERT, RoBERTa, XLM-RoBERTa or MPNet from a folder, a URL or the Hugging Face hub. It passes
    * over a stored head, unless `options.head` asks for it. The caller deletes the model.
    */
+  static load(source: ModelSource, options?: ModelOptions, ...surplus: never[]): Promise<Bert>;
   static async load(source: ModelSource, options: ModelOptions = {}, ...surplus: never[]): Promise<Bert> {
     checkModelOptions('Bert.load', options, surplus, ['labels', 'head']);
     const asked = { head: options.head, labels: options.labels?.slice() };

@@ -7,7 +7,7 @@ import { type GenerateOptions, readGenerateOptions } from '../generation/options
 import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
 import { loadModel } from '../loading.js';
-import { Model } from '../model.js';
+import { Model, type Trainable } from '../model.js';
 import { buildDecoder, type Decoder, decoderLayout } from '../networks/decoder.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import type { AutoTokenizer } from '../tokenizer/tokenizer.js';
@@ -58,7 +58,10 @@ export class CausalLM extends Model {
     this.#decode = buildDecoder(description.spec, weights);
   }
 
+  /** Loads a model to train, which has a `module`. */
+  static load(source: ModelSource, options: ModelOptions & { trainable: true }): Promise<Trainable<CausalLM>>;
   /** Loads a model from a folder or a GGUF file, by path, URL or Hugging Face id. The caller deletes it. */
+  static load(source: ModelSource, options?: ModelOptions, ...surplus: never[]): Promise<CausalLM>;
   static async load(source: ModelSource, options: ModelOptions = {}, ...surplus: never[]): Promise<CausalLM> {
     checkModelOptions('CausalLM.load', options, surplus);
     const repository = await Repository.open('CausalLM.load', source, options);

@@ -9,7 +9,7 @@ import { type GenerateOptions, readGenerateOptions } from '../generation/options
 import { Reader } from '../generation/reader.js';
 import { Repository } from '../hub/repository.js';
 import { loadModel } from '../loading.js';
-import { Model } from '../model.js';
+import { Model, type Trainable } from '../model.js';
 import { buildSeq2Seq, type Seq2Seq, type Seq2SeqSpec } from '../networks/seq2seq.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { loadTokenizer } from '../tokenizer/files.js';
@@ -60,7 +60,10 @@ export class Seq2SeqLM extends Model {
     this.#passes = buildSeq2Seq(spec, weights);
   }
 
+  /** Loads a model to train, which has a `module`. */
+  static load(source: ModelSource, options: ModelOptions & { trainable: true }): Promise<Trainable<Seq2SeqLM>>;
   /** Loads a model from a folder, by path, URL or Hugging Face id. The caller deletes it. */
+  static load(source: ModelSource, options?: ModelOptions, ...surplus: never[]): Promise<Seq2SeqLM>;
   static async load(source: ModelSource, options: ModelOptions = {}, ...surplus: never[]): Promise<Seq2SeqLM> {
     checkModelOptions('Seq2SeqLM.load', options, surplus);
     const repository = await Repository.open('Seq2SeqLM.load', source, options);

@@ -8,7 +8,7 @@ import { checkImage, preprocess, type Preprocessing } from '../images/preprocess
 import { transformersPreprocessing } from '../images/processors.js';
 import { storedLabels, storedProblem } from '../labels.js';
 import { loadModel } from '../loading.js';
-import { Model } from '../model.js';
+import { Model, type Trainable } from '../model.js';
 import { buildPatchEncoder, type PatchEncoder, type PatchSpec } from '../networks/patches.js';
 import { checkModelOptions, type ModelOptions, type ModelSource } from '../options.js';
 import { withAdapterHead } from '../tuning/adapter-head.js';
@@ -88,7 +88,10 @@ export class ViT extends Model {
     this.featureCount = this.#pooler ? spec.pooler!.width : spec.width;
   }
 
+  /** Loads a model to train, which has a `module`. */
+  static load(source: ModelSource, options: ModelOptions & { trainable: true }): Promise<Trainable<ViT>>;
   /** Loads a model of `model_type: vit` or `dinov2`, with its classifier if it has one. The caller deletes it. */
+  static load(source: ModelSource, options?: ModelOptions, ...surplus: never[]): Promise<ViT>;
   static async load(source: ModelSource, options: ModelOptions = {}, ...surplus: never[]): Promise<ViT> {
     checkModelOptions('ViT.load', options, surplus, ['labels']);
     return ViT.read(await Repository.open('ViT.load', source, options));
