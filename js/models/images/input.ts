@@ -6,7 +6,10 @@ import { messageOf, tagOf } from '../../support/values.js';
 import { checkImage } from './preprocess.js';
 
 /** Bytes of grey, RGB or RGBA; or in a browser whatever `createImageBitmap` takes, such as a File or an `<img>`. */
-export type ImageInput = ImageLike | ImageBitmapSource;
+export type ImageInput =
+  | ImageLike
+  // ImageBitmapSource, for a program whose types have one.
+  | (typeof globalThis extends { createImageBitmap(image: infer Source, ...rest: never[]): unknown } ? Source : never);
 
 const BITMAP_SOURCE = /^(Blob|File|ImageBitmap|OffscreenCanvas|VideoFrame|(HTML|SVG)(Image|Video|Canvas)Element)$/;
 /** These give the same picture later. */
