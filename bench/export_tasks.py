@@ -1,9 +1,9 @@
 """Exports a published model for onnxruntime-web: export_tasks.py MODEL_ID FOLDER.
 
-Needs torch, transformers, scipy, onnx and onnxruntime, and for Whisper the program espeak-ng. Each graph is also written as NAME_int8.onnx, with its products
-dynamically quantized. A model that writes text becomes an encoder, which gives the keys and values of cross attention,
-and one cached step of the decoder, with none of the mask arithmetic that a general export has. Beside them, job.json
-says what to write about, and how.
+Needs torch, transformers, scipy, onnx and onnxruntime, and for Whisper the program espeak-ng. Each graph is also
+written as NAME_int8.onnx, with its products dynamically quantized. A model that writes text becomes an encoder, which
+gives the keys and values of cross attention, and one cached step of the decoder, with none of the mask arithmetic that
+a general export has. Beside them, job.json says what to write about, and how.
 """
 
 import io
