@@ -2,6 +2,8 @@
 
 /** In a case that `hasSlowCalls`: a check this long is warm-up enough, and an entry's samples end at this total. */
 const SLOW = { warmMs: 500, samplingMs: 1500 };
+/** A peer's odd call takes three times as long, and the median must be able to pass over it. */
+const LEAST_SAMPLES = 3;
 /** In a case that `cutsOff`, a peer's first call is ended once it is both this long and this far behind another's. */
 const CUT_OFF = { leastMs: 2000, behind: 2 };
 
@@ -14,7 +16,8 @@ export class TimeLimitError extends Error {
 
 export const isWarmFromCheck = ({ checkMs }) => checkMs > SLOW.warmMs;
 
-export const hasSampledEnough = ({ samples }) => samples.reduce((total, ms) => total + ms, 0) > SLOW.samplingMs;
+export const hasSampledEnough = ({ samples }) =>
+  samples.length >= LEAST_SAMPLES && samples.reduce((total, ms) => total + ms, 0) > SLOW.samplingMs;
 
 /** The limit for the next peer, given the entries of the peers before it. The first has none. */
 export function cutOffAfter(rivals) {
